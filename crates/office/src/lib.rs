@@ -1,0 +1,1 @@
+//! Reads and edits document bytes. No I/O.
