@@ -1,0 +1,139 @@
+//! Wiring: the only place that knows every tool, and the server's life from start to shutdown.
+
+use std::{io, net::SocketAddr, path::PathBuf, sync::Arc, time::Duration};
+
+use axum::serve::ListenerExt;
+use tokio::net::TcpListener;
+use tokio_util::{sync::CancellationToken, task::TaskTracker};
+
+use crate::{
+    auth::{self, Auth},
+    base::{
+        clock::Clock,
+        config::{Config, ToolsConfig},
+        public_url::PublicUrl,
+    },
+    http::{self, Web},
+    lease::Leases,
+    microsoft::{Transport, drive::Locator, entra::Entra, graph},
+    staging::{Parser, Readings},
+    store::{Store, StoreError},
+    tool::{Pipeline, Registry, Services},
+    workloads,
+};
+
+const SWEEP_EVERY: Duration = Duration::from_secs(600);
+
+#[derive(Debug, thiserror::Error)]
+pub enum StartError {
+    #[error("cannot listen on {0}: {1}; choose another address with --listen")]
+    Listen(SocketAddr, io::Error),
+    #[error("cannot open the store: {0}")]
+    Store(StoreError),
+    #[error("cannot reach Redis: {0}")]
+    Redis(redis::RedisError),
+    #[error("cannot set up outgoing https; the system may have no CA certificates")]
+    Outbound(#[source] reqwest::Error),
+}
+
+pub fn registry(config: ToolsConfig) -> Registry {
+    Registry::new(workloads::documents::tools(), config)
+}
+
+pub struct Server {
+    listener: TcpListener,
+    address: SocketAddr,
+    web: Arc<Web>,
+}
+
+impl Server {
+    /// Makes no request to Microsoft. `program` is this binary, which files are parsed in.
+    pub async fn start(config: Config, clock: Clock, program: PathBuf) -> Result<Self, StartError> {
+        // A library that is handed no TLS provider takes the process's; a second call changes nothing.
+        let _ = rustls::crypto::aws_lc_rs::default_provider().install_default();
+        let cannot_listen = |error| StartError::Listen(config.http.listen, error);
+        let listener = TcpListener::bind(config.http.listen).await.map_err(cannot_listen)?;
+        let address = listener.local_addr().map_err(cannot_listen)?;
+        let public_url = config.http.public_url.clone().unwrap_or_else(|| PublicUrl::of_listener(address));
+
+        let store = Store::open(&config.store, clock.clone()).await.map_err(StartError::Store)?;
+        let leases = Leases::connect(config.redis.as_ref(), clock.clone()).await.map_err(StartError::Redis)?;
+        let transport = Transport::new(&config.microsoft, &config.outbound, clock.clone()).map_err(StartError::Outbound)?;
+        let transport = Arc::new(transport);
+        let registry = registry(config.tools.clone());
+        let parts = auth::Parts {
+            public_url: public_url.clone(),
+            graph_scopes: registry.permissions(),
+            entra: Entra::new(config.microsoft.clone(), transport.clone(), clock.clone()),
+            store: store.clone(),
+            leases: leases.clone(),
+            clock: clock.clone(),
+        };
+        let auth = Auth::new(&config, parts);
+        let services = Services {
+            store,
+            leases,
+            parser: Parser::new(program, config.limits.clone()),
+            readings: Readings::default(),
+            locator: Locator::default(),
+            limits: config.limits.clone(),
+            clock,
+            app_id: config.microsoft.client_id.clone(),
+        };
+        let graph = graph::Service {
+            transport,
+            url: config.microsoft.graph_url.clone(),
+            resource: config.microsoft.graph_resource.clone(),
+        };
+        let pipeline = Arc::new(Pipeline { registry, services: Arc::new(services), graph: Arc::new(graph), auth: auth.clone() });
+        let web = Web { config, public_url, auth, pipeline, calls: TaskTracker::new(), stopping: CancellationToken::new() };
+        Ok(Self { listener, address, web: Arc::new(web) })
+    }
+
+    pub fn address(&self) -> SocketAddr {
+        self.address
+    }
+
+    pub fn public_url(&self) -> &PublicUrl {
+        &self.web.public_url
+    }
+
+    pub fn store(&self) -> &Store {
+        &self.web.pipeline.services.store
+    }
+
+    /// Serves until `stop` resolves. Running calls then get the grace period to finish, even those whose
+    /// client has left, so that a restart does not cut a check-in in half.
+    pub async fn serve(self, stop: impl Future<Output = ()>) -> io::Result<()> {
+        let (store, web) = (self.store().clone(), self.web);
+        let listener = self.listener.tap_io(|stream| _ = stream.set_nodelay(true));
+        let service = http::router(web.clone()).into_make_service_with_connect_info::<SocketAddr>();
+        let drained = async {
+            axum::serve(listener, service).with_graceful_shutdown(web.stopping.clone().cancelled_owned()).await?;
+            web.calls.close();
+            web.calls.wait().await;
+            store.close().await;
+            Ok(())
+        };
+        let out_of_time = async {
+            stop.await;
+            web.stopping.cancel();
+            tokio::time::sleep(web.config.http.shutdown_grace).await;
+            tracing::warn!(calls = web.calls.len(), "stopping before every call has finished; repeating a call completes it");
+        };
+        tokio::select! {
+            outcome = drained => outcome,
+            () = out_of_time => Ok(()),
+            never = sweep(&store) => match never {},
+        }
+    }
+}
+
+async fn sweep(store: &Store) -> std::convert::Infallible {
+    loop {
+        tokio::time::sleep(SWEEP_EVERY).await;
+        if let Err(error) = store.sweep().await {
+            tracing::warn!(%error, "could not delete expired rows");
+        }
+    }
+}

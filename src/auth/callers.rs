@@ -1,0 +1,87 @@
+//! Who a bearer token belongs to.
+
+use std::{sync::Arc, time::Duration};
+
+use super::{
+    Auth,
+    grants::{ACCESS_PREFIX, Access},
+};
+use crate::{
+    base::{
+        clock::{MINUTE_MS, SECOND_MS},
+        crypto::{self, Secret},
+        user::User,
+    },
+    microsoft::entra::Unverified,
+    store::StoreError,
+};
+
+/// The longest that another replica goes on accepting a revoked token.
+const TRUST_GRANT_MS: i64 = 3 * SECOND_MS;
+const TRUST_ENTRA_BEARER_MS: i64 = 5 * MINUTE_MS;
+const MAX_CACHED: u64 = 100_000;
+
+pub struct Caller {
+    pub user: User,
+    /// The client's name, or its Entra application id.
+    pub client: String,
+    pub(super) credential: Credential,
+}
+
+pub(super) enum Credential {
+    /// The id of one of our grants.
+    Grant(String),
+    /// An Entra access token for our API.
+    Assertion { token: Secret, digest: String },
+}
+
+#[derive(Debug, thiserror::Error)]
+pub enum AuthError {
+    #[error(transparent)]
+    Unverified(#[from] Unverified),
+    #[error(transparent)]
+    Store(#[from] StoreError),
+}
+
+/// By the token's digest: its caller, and until when that is believed.
+pub(super) type Cache = moka::sync::Cache<String, (Arc<Caller>, i64)>;
+
+pub(super) fn cache() -> Cache {
+    let lifetime = Duration::from_millis(TRUST_ENTRA_BEARER_MS as u64);
+    Cache::builder().max_capacity(MAX_CACHED).time_to_live(lifetime).build()
+}
+
+impl Auth {
+    pub async fn authenticate(&self, bearer: &str) -> Result<Arc<Caller>, AuthError> {
+        let (digest, now_ms) = (crypto::digest(bearer), self.clock.now_ms());
+        if let Some((caller, _)) = self.callers.get(&digest).filter(|(_, until_ms)| now_ms < *until_ms) {
+            return Ok(caller);
+        }
+        let (caller, until_ms) = if bearer.starts_with(ACCESS_PREFIX) {
+            let access = self.store.get::<Access>(bearer).await?;
+            let access = access.filter(|access| access.value.binding.resource == self.public_url.resource());
+            let access = access.ok_or(Unverified::Invalid("the token has expired or was revoked"))?;
+            (access.value.binding.into_caller(), access.expires_at_ms.min(now_ms + TRUST_GRANT_MS))
+        } else {
+            let (caller, expires_at_ms) = self.entra_caller(bearer, &digest).await?;
+            (caller, expires_at_ms.min(now_ms + TRUST_ENTRA_BEARER_MS))
+        };
+        let caller = Arc::new(caller);
+        self.callers.insert(digest, (caller.clone(), until_ms));
+        Ok(caller)
+    }
+
+    async fn entra_caller(&self, token: &str, digest: &str) -> Result<(Caller, i64), Unverified> {
+        if self.config.entra_bearer_clients.is_empty() {
+            return Err(Unverified::Invalid(
+                "the token is not an access token of this server; Entra tokens need --entra-bearer-clients",
+            ));
+        }
+        let bearer = self.entra.verify_bearer(token).await?;
+        if !self.config.entra_bearer_clients.contains(&bearer.client_id) {
+            return Err(Unverified::Invalid("the calling application is not in --entra-bearer-clients"));
+        }
+        let credential = Credential::Assertion { token: token.into(), digest: digest.to_owned() };
+        Ok((Caller { user: bearer.user, client: bearer.client_id, credential }, bearer.expires_at_ms))
+    }
+}

@@ -1,0 +1,83 @@
+//! Callers and their tokens.
+//!
+//! Clients hold our own opaque tokens, or an Entra token for our API. Neither ever reaches Graph, and no token
+//! that Entra gave us ever reaches a client. Everything that a later request needs is in the store, so each leg
+//! of a sign-in may land on another replica.
+
+mod callers;
+mod client_documents;
+mod clients;
+mod grants;
+mod redirects;
+mod sign_in;
+mod upstream;
+
+use std::sync::Arc;
+
+pub use self::{
+    callers::{AuthError, Caller},
+    clients::{AUTH_METHODS, Client, ClientError, GRANT_TYPES, Registration},
+    grants::{CodeRedemption, GrantError, TokenPair},
+    sign_in::{Authorization, CallbackOutcome, SignInError},
+};
+use crate::{
+    base::{
+        clock::Clock,
+        config::{Config, OAuthConfig},
+        public_url::PublicUrl,
+    },
+    lease::Leases,
+    microsoft::entra::Entra,
+    store::Store,
+};
+
+/// The one scope that our tokens carry. What a caller may do is decided by the tool pipeline and by Microsoft.
+pub const SCOPE: &str = "mcp";
+
+pub struct Auth {
+    config: OAuthConfig,
+    public_url: PublicUrl,
+    graph_resource: String,
+    /// The Graph permissions that the enabled tools need.
+    graph_scopes: Vec<&'static str>,
+    entra: Entra,
+    store: Store,
+    leases: Leases,
+    clock: Clock,
+    documents: client_documents::ClientDocuments,
+    callers: callers::Cache,
+    upstream: upstream::Cache,
+}
+
+/// What `Auth` is built from, beside the settings.
+pub struct Parts {
+    pub public_url: PublicUrl,
+    pub graph_scopes: Vec<&'static str>,
+    pub entra: Entra,
+    pub store: Store,
+    pub leases: Leases,
+    pub clock: Clock,
+}
+
+impl Auth {
+    pub fn new(config: &Config, parts: Parts) -> Arc<Self> {
+        let Parts { public_url, graph_scopes, entra, store, leases, clock } = parts;
+        Arc::new(Self {
+            config: config.oauth.clone(),
+            graph_resource: config.microsoft.graph_resource.clone(),
+            documents: client_documents::ClientDocuments::new(config, clock.clone()),
+            callers: callers::cache(),
+            upstream: upstream::cache(),
+            public_url,
+            graph_scopes,
+            entra,
+            store,
+            leases,
+            clock,
+        })
+    }
+
+    pub fn graph_scopes(&self) -> &[&'static str] {
+        &self.graph_scopes
+    }
+}

@@ -1,0 +1,174 @@
+//! A caller's tokens for Graph and SharePoint: cached in memory, encrypted in the store, fetched one at a time.
+
+use std::{sync::Arc, time::Duration};
+
+use futures_util::future::BoxFuture;
+use serde::{Deserialize, Serialize};
+
+use super::{Auth, Caller, callers::Credential, grants::Grant};
+use crate::{
+    base::clock::{DAY_MS, MINUTE_MS, SECOND_MS},
+    microsoft::{
+        entra::{AccessToken, Proof, TokenError},
+        graph::{Rejection, TokenSource},
+    },
+    store::{Placement, Record, StoreError},
+};
+
+const RENEW_EARLY_MS: i64 = 5 * MINUTE_MS;
+/// Entra treats a request that keeps failing as a loop.
+const REMEMBER_REFUSAL_MS: i64 = 10 * SECOND_MS;
+const FETCH_PATIENCE: Duration = Duration::from_secs(40);
+const MAX_CACHED: u64 = 100_000;
+const FORGET_UNUSED_AFTER: Duration = Duration::from_secs(3_600);
+
+impl Record for AccessToken {
+    const KIND: &'static str = "upstream";
+}
+
+/// The claims that a person's next sign-in must satisfy.
+#[derive(Serialize, Deserialize)]
+pub(super) struct Challenge {
+    pub claims: String,
+}
+
+impl Record for Challenge {
+    const KIND: &'static str = "challenge";
+}
+
+type Outcome = Result<AccessToken, TokenError>;
+
+/// By credential and resource: Entra's last answer, and until when it stands.
+pub(super) type Cache = moka::sync::Cache<String, (Outcome, i64)>;
+
+pub(super) fn cache() -> Cache {
+    Cache::builder().max_capacity(MAX_CACHED).time_to_idle(FORGET_UNUSED_AFTER).build()
+}
+
+fn key_of(caller: &Caller, resource: &str) -> String {
+    let (Credential::Grant(id) | Credential::Assertion { digest: id, .. }) = &caller.credential;
+    format!("{id} {resource}")
+}
+
+fn store_failed(error: StoreError) -> TokenError {
+    tracing::error!(%error, "could not read or keep a token");
+    TokenError::unavailable("this server's store failed")
+}
+
+struct CallerTokens(Arc<Auth>, Arc<Caller>);
+
+impl TokenSource for CallerTokens {
+    fn token<'a>(&'a self, resource: &'a str, rejection: Option<Rejection>) -> BoxFuture<'a, Outcome> {
+        Box::pin(self.0.token(&self.1, resource, rejection))
+    }
+}
+
+impl Auth {
+    pub fn tokens_of(self: &Arc<Self>, caller: Arc<Caller>) -> Arc<dyn TokenSource> {
+        Arc::new(CallerTokens(self.clone(), caller))
+    }
+
+    pub async fn graph_token(&self, caller: &Caller) -> Outcome {
+        self.token(caller, &self.graph_resource, None).await
+    }
+
+    /// Asks Entra even if the cached token is still good, which shows whether the sign-in still stands.
+    pub(super) async fn renew_graph_token(&self, caller: &Caller) -> Outcome {
+        let key = key_of(caller, &self.graph_resource);
+        let _lease = self.leases.acquire(&key, FETCH_PATIENCE).await.map_err(TokenError::unavailable)?;
+        let token = self.fetch(caller, &self.graph_resource, None).await?;
+        self.remember(key, Ok(token))
+    }
+
+    async fn token(&self, caller: &Caller, resource: &str, rejection: Option<Rejection>) -> Outcome {
+        let key = key_of(caller, resource);
+        let is_rejected = |token: &AccessToken| rejection.as_ref().is_some_and(|own| own.token.secret == token.secret);
+        let cached = || {
+            let (outcome, until_ms) = self.upstream.get(&key)?;
+            (self.clock.now_ms() < until_ms && !outcome.as_ref().is_ok_and(is_rejected)).then_some(outcome)
+        };
+        if let Some(outcome) = cached() {
+            return outcome;
+        }
+        // Boxed, so that the usual path above does not carry the state of a fetch.
+        Box::pin(async {
+            let _lease = self.leases.acquire(&key, FETCH_PATIENCE).await.map_err(TokenError::unavailable)?;
+            if let Some(outcome) = cached() {
+                return outcome;
+            }
+            let stored = self.store.get::<AccessToken>(&key).await.map_err(store_failed)?;
+            let outcome = match stored.map(|stored| stored.value).filter(|token| !is_rejected(token)) {
+                Some(token) if self.clock.now_ms() < token.expires_at_ms - RENEW_EARLY_MS => Ok(token),
+                ageing => {
+                    let claims = rejection.as_ref().and_then(|rejection| rejection.claims.as_deref());
+                    match (self.fetch(caller, resource, claims).await, ageing) {
+                        (Err(TokenError::Unavailable { .. } | TokenError::Misconfigured(_)), Some(token)) => Ok(token),
+                        (fetched, _) => fetched,
+                    }
+                }
+            };
+            self.remember(key.clone(), outcome)
+        })
+        .await
+    }
+
+    fn remember(&self, key: String, outcome: Outcome) -> Outcome {
+        let soonest_ms = self.clock.now_ms() + REMEMBER_REFUSAL_MS;
+        let until_ms = outcome.as_ref().map_or(soonest_ms, |token| soonest_ms.max(token.expires_at_ms - RENEW_EARLY_MS));
+        self.upstream.insert(key, (outcome.clone(), until_ms));
+        outcome
+    }
+
+    async fn fetch(&self, caller: &Caller, resource: &str, claims: Option<&str>) -> Outcome {
+        let token = match &caller.credential {
+            Credential::Grant(grant_id) => self.fetch_for_grant(caller, grant_id, resource, claims).await.map_err(store_failed)?,
+            Credential::Assertion { token, .. } => {
+                let issued = self.entra.token_for(&caller.user, Proof::Assertion(token), resource, claims).await;
+                issued.map(|issued| issued.access_token)
+            }
+        }?;
+        self.keep_token(caller, resource, &token).await.map_err(store_failed)?;
+        Ok(token)
+    }
+
+    async fn fetch_for_grant(
+        &self,
+        caller: &Caller,
+        grant_id: &str,
+        resource: &str,
+        claims: Option<&str>,
+    ) -> Result<Outcome, StoreError> {
+        let Some(grant) = self.store.get::<Grant>(grant_id).await? else {
+            return Ok(Err(TokenError::SignInAgain { reason: "it was revoked".to_owned(), claims: None }));
+        };
+        let proof = Proof::RefreshToken(&grant.value.entra_refresh_token);
+        let issued = self.entra.token_for(&caller.user, proof, resource, claims).await;
+        match &issued {
+            Ok(issued) => {
+                if let Some(newer) = &issued.refresh_token {
+                    self.store.modify::<Grant, ()>(grant_id, |grant| grant.value.entra_refresh_token = newer.clone()).await?;
+                }
+            }
+            // With the grant gone, the next request gets 401 and the refresh `invalid_grant`, so the client signs in.
+            Err(TokenError::SignInAgain { claims: demanded, .. }) => {
+                if let Some(claims) = demanded.as_deref().or(claims) {
+                    let placement = Placement::until(self.clock.now_ms() + DAY_MS).owned_by(caller.user.key());
+                    self.store.put(&caller.user.key(), &Challenge { claims: claims.to_owned() }, placement).await?;
+                }
+                self.end_grant(grant_id).await?;
+            }
+            Err(_) => {}
+        }
+        Ok(issued.map(|issued| issued.access_token))
+    }
+
+    pub(super) async fn keep_token(&self, caller: &Caller, resource: &str, token: &AccessToken) -> Result<(), StoreError> {
+        let placement = Placement::until(token.expires_at_ms).owned_by(caller.user.key());
+        let placement = match &caller.credential {
+            Credential::Grant(grant_id) => placement.under::<Grant>(grant_id),
+            Credential::Assertion { .. } => placement,
+        };
+        self.store.put(&key_of(caller, resource), token, placement).await?;
+        Ok(())
+    }
+}

@@ -1,0 +1,110 @@
+//! Which cloud, which tenants, and how the server proves that it is the registered app.
+
+use std::{path::PathBuf, sync::Arc, time::Duration};
+
+use jsonwebtoken::EncodingKey;
+
+use super::Reader;
+use crate::base::{
+    crypto::{self, Secret},
+    public_url::service_url,
+};
+
+/// Each cloud's sign-in and Graph origins.
+const CLOUDS: [(&str, (&str, &str)); 5] = [
+    ("global", ("https://login.microsoftonline.com", "https://graph.microsoft.com")),
+    ("gcc", ("https://login.microsoftonline.com", "https://graph.microsoft.com")),
+    ("gcc-high", ("https://login.microsoftonline.us", "https://graph.microsoft.us")),
+    ("dod", ("https://login.microsoftonline.us", "https://dod-graph.microsoft.us")),
+    ("china", ("https://login.partner.microsoftonline.cn", "https://microsoftgraph.chinacloudapi.cn")),
+];
+
+#[derive(Clone)]
+pub struct MicrosoftConfig {
+    /// The tenants whose people may sign in.
+    pub tenants: Vec<String>,
+    pub client_id: String,
+    pub credential: Credential,
+    pub login_url: String,
+    /// Where Graph requests go.
+    pub graph_url: String,
+    /// The audience of Graph tokens, which follows the cloud alone.
+    pub graph_resource: String,
+    pub timeout: Duration,
+}
+
+#[derive(Clone)]
+pub enum Credential {
+    Secret(Secret),
+    Certificate(Certificate),
+    FederatedTokenFile(PathBuf),
+}
+
+#[derive(Clone)]
+pub struct Certificate {
+    pub key: Arc<EncodingKey>,
+    pub sha256_thumbprint: String,
+}
+
+impl MicrosoftConfig {
+    /// The cloud's sign-in and Graph origins.
+    pub fn read_cloud(reader: &mut Reader) -> (&'static str, &'static str) {
+        reader.choice("cloud", &CLOUDS)
+    }
+
+    pub(super) fn read(reader: &mut Reader) -> Self {
+        let (login_url, graph_resource) = Self::read_cloud(reader);
+        let mut base_url = |name, of_cloud: &str| {
+            let url = reader.optional_with(name, service_url);
+            url.map_or(of_cloud.to_owned(), |url| url.as_str().trim_end_matches('/').to_owned())
+        };
+        let (login_url, graph_url) = (base_url("login-url", login_url), base_url("graph-base-url", graph_resource));
+        reader.require("tenant-id");
+        reader.require("client-id");
+        Self {
+            tenants: reader.list_with("tenant-id", |text| {
+                guid(text).map_err(|_| "must be the directory (tenant) ID, a GUID; list several to serve several")
+            }),
+            client_id: reader.optional_with("client-id", guid).unwrap_or_default(),
+            credential: Credential::read(reader),
+            login_url,
+            graph_url,
+            graph_resource: graph_resource.to_owned(),
+            timeout: reader.seconds("microsoft-timeout"),
+        }
+    }
+}
+
+pub(super) fn guid(text: &str) -> Result<String, &'static str> {
+    uuid::Uuid::try_parse(text).map(|id| id.to_string()).map_err(|_| "not a GUID")
+}
+
+impl Credential {
+    fn read(reader: &mut Reader) -> Self {
+        let names = ["client-secret", "client-certificate", "federated-token-file"];
+        let choices = "--client-secret, --client-certificate and --federated-token-file";
+        match names.iter().filter(|name| reader.is_set(name)).count() {
+            0 => reader.problem("client-secret", format!("one of {choices} is required")),
+            1 => {}
+            _ => reader.problem("client-secret", format!("give only one of {choices}")),
+        }
+        let certificate = reader.optional_with("client-certificate", Certificate::from_pem).map(Self::Certificate);
+        let federated = reader.optional_with("federated-token-file", |path| {
+            std::fs::metadata(path).map(|_| Self::FederatedTokenFile(path.into()))
+        });
+        let secret = reader.optional::<String>("client-secret").unwrap_or_default();
+        certificate.or(federated).unwrap_or(Self::Secret(secret.into()))
+    }
+}
+
+impl Certificate {
+    fn from_pem(text: &str) -> Result<Self, &'static str> {
+        let blocks = pem::parse_many(text).map_err(|_| "not PEM")?;
+        let block = |tag: &str| blocks.iter().find(|block| block.tag().ends_with(tag));
+        let certificate = block("CERTIFICATE").ok_or("holds no PEM certificate")?;
+        let key = block("PRIVATE KEY").ok_or("holds no PEM private key; append it to the certificate")?;
+        let key = EncodingKey::from_rsa_pem(pem::encode(key).as_bytes())
+            .map_err(|_| "the private key must be RSA, without a passphrase")?;
+        Ok(Self { key: Arc::new(key), sha256_thumbprint: crypto::digest(certificate.contents()) })
+    }
+}

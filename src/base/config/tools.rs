@@ -1,0 +1,50 @@
+//! The operator's choice of tools.
+
+use regex::{Regex, RegexBuilder};
+
+use super::Reader;
+
+/// The preset that stands for every other but `admin`.
+pub const ALL: &str = "all";
+const PRESETS: [&str; 7] = [ALL, "documents", "files", "onedrive", "personal", "search", "work"];
+
+#[derive(Clone)]
+pub struct ToolsConfig {
+    pub allow_writes: bool,
+    pub presets: Vec<&'static str>,
+    pub name_filter: Option<Regex>,
+    pub listing: Listing,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Listing {
+    /// Only `find_tools` and the runners.
+    Discovery,
+    Everyday,
+    All,
+}
+
+impl ToolsConfig {
+    pub fn read(reader: &mut Reader) -> Self {
+        reader.switch("org-mode");
+        let (allow_writes, read_only) = (reader.switch("allow-writes"), reader.switch("read-only"));
+        Self {
+            allow_writes: allow_writes && !read_only,
+            presets: reader.list_with("preset", |text| {
+                let known = PRESETS.into_iter().find(|preset| preset.eq_ignore_ascii_case(text));
+                known.ok_or_else(|| format!("not one of {}", PRESETS.join(", ")))
+            }),
+            name_filter: reader
+                .optional_with("enabled-tools", |text| RegexBuilder::new(text).case_insensitive(true).build()),
+            listing: match (reader.switch("discovery"), reader.switch("list-all")) {
+                (true, _) => Listing::Discovery,
+                (false, true) => Listing::All,
+                (false, false) => Listing::Everyday,
+            },
+        }
+    }
+
+    pub fn selects_any(&self, presets: &[&str]) -> bool {
+        self.presets.iter().any(|chosen| *chosen == ALL || presets.contains(chosen))
+    }
+}

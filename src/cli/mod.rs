@@ -1,0 +1,100 @@
+//! The command line. Each command reads only its own flags and variables.
+
+pub mod client;
+mod demo;
+mod serve;
+mod tools;
+mod tour;
+
+use std::{collections::HashMap, process::ExitCode};
+
+use anyhow::Context;
+use clap::{Arg, ArgAction, ArgMatches, Command, value_parser};
+
+pub use self::demo::tenant_settings;
+use crate::{
+    base::{
+        clock::Clock,
+        config::{
+            StoreConfig, Values,
+            settings::{self, Section},
+        },
+    },
+    staging::worker,
+    store::Store,
+};
+
+const VARIABLES_HELP: &str = "Every setting has a variable: --public-url is MS365_MCP_PUBLIC_URL, \
+                              and --client-secret-file is MS365_MCP_CLIENT_SECRET_FILE.";
+
+fn switch(name: &'static str, help: &'static str) -> Arg {
+    Arg::new(name).long(name).action(ArgAction::SetTrue).help(help)
+}
+
+fn with_settings(command: Command, sections: &[&Section]) -> Command {
+    command.args(sections.iter().flat_map(|section| section.flags())).args_override_self(true).after_help(VARIABLES_HELP)
+}
+
+fn command() -> Command {
+    let rotate_key = Command::new("rotate-key").about("Re-encrypt the store under --encryption-key, so that other keys can be retired");
+    let worker = Command::new(worker::COMMAND).hide(true).arg(Arg::new("memory").required(true).value_parser(value_parser!(u64)));
+    Command::new(env!("CARGO_PKG_NAME"))
+        .version(env!("CARGO_PKG_VERSION"))
+        .about(env!("CARGO_PKG_DESCRIPTION"))
+        .subcommand_required(true)
+        .arg_required_else_help(true)
+        .subcommand(with_settings(serve::command(), &settings::ALL))
+        .subcommand(with_settings(demo::command(), &settings::ALL))
+        .subcommand(tools::command())
+        .subcommand(with_settings(rotate_key, &[&settings::STORE]))
+        .subcommand(worker)
+}
+
+fn gather(sections: &[&'static Section], flags: &ArgMatches, variables: &HashMap<String, String>) -> Values {
+    let settings: Vec<_> = sections.iter().flat_map(|section| section.settings).collect();
+    Values::gather(&settings, flags, variables)
+}
+
+/// The settings that `serve` would take from these arguments and variables.
+pub fn serve_settings(arguments: &[String], variables: &HashMap<String, String>) -> Result<Values, clap::Error> {
+    let flags = with_settings(serve::command(), &settings::ALL).no_binary_name(true).try_get_matches_from(arguments)?;
+    Ok(gather(&settings::ALL, &flags, variables))
+}
+
+pub fn main() -> ExitCode {
+    match run(&command().get_matches()) {
+        Ok(()) => ExitCode::SUCCESS,
+        Err(error) => {
+            eprintln!("error: {error:#}");
+            ExitCode::FAILURE
+        }
+    }
+}
+
+fn run(matches: &ArgMatches) -> anyhow::Result<()> {
+    let (name, flags) = matches.subcommand().context("no command was given")?;
+    let variables = std::env::vars_os().filter_map(|(name, value)| Some((name.into_string().ok()?, value.into_string().ok()?)));
+    let variables: HashMap<_, _> = variables.collect();
+    let values = |sections: &[&'static Section]| gather(sections, flags, &variables);
+    let mut runtime = match name {
+        "serve" | "demo" => tokio::runtime::Builder::new_multi_thread(),
+        _ => tokio::runtime::Builder::new_current_thread(),
+    };
+    runtime.enable_all().build()?.block_on(async {
+        match name {
+            "serve" => serve::run(flags, values(&settings::ALL)).await,
+            "demo" => demo::run(flags, values(&settings::ALL)).await,
+            "tools" => tools::run(flags),
+            "rotate-key" => rotate_key(&values(&[&settings::STORE])).await,
+            _ => Ok(worker::serve_jobs(*flags.get_one("memory").context("no memory limit was given")?).await?),
+        }
+    })
+}
+
+async fn rotate_key(values: &Values) -> anyhow::Result<()> {
+    let store = Store::open(&values.read(StoreConfig::read)?, Clock::system()).await?;
+    let rows = store.rotate_key().await?;
+    println!("Re-encrypted {rows} rows. The store now needs only key {}.", store.keys().current_id());
+    store.close().await;
+    Ok(())
+}

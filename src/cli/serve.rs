@@ -1,0 +1,76 @@
+//! `serve`.
+
+use std::{io, path::PathBuf};
+
+use clap::{ArgMatches, Command};
+use serde_json::json;
+
+use super::switch;
+use crate::{
+    app::{self, Server},
+    base::{
+        clock::Clock,
+        config::{Config, ToolsConfig, Values},
+        public_url::CALLBACK_PATH,
+        telemetry,
+    },
+    microsoft::graph::scopes,
+};
+
+pub(super) fn command() -> Command {
+    Command::new("serve")
+        .about("Run the server")
+        .arg(switch("list-permissions", "Print the Graph permissions that the enabled tools need, and exit"))
+}
+
+pub(super) async fn run(flags: &ArgMatches, values: Values) -> anyhow::Result<()> {
+    if flags.get_flag("list-permissions") {
+        return list_permissions(values.read(ToolsConfig::read)?);
+    }
+    let stop = stop_signal()?;
+    let server = start(Config::read(&values)?).await?;
+    Ok(server.serve(stop).await?)
+}
+
+pub(super) async fn start(config: Config) -> anyhow::Result<Server> {
+    telemetry::init(&config.log);
+    let writes = config.tools.allow_writes;
+    let server = Server::start(config, Clock::system(), own_program()?).await?;
+    let url = server.public_url();
+    tracing::info!(address = %server.address(), mcp_url = url.resource(), redirect_uri = url.join(CALLBACK_PATH), writes, "listening");
+    Ok(server)
+}
+
+/// On Linux this goes on naming the running binary after an upgrade has replaced its file.
+fn own_program() -> io::Result<PathBuf> {
+    if cfg!(target_os = "linux") { Ok("/proc/self/exe".into()) } else { std::env::current_exe() }
+}
+
+/// Listens from now on, so that a signal during start-up is not missed.
+#[cfg(unix)]
+pub(super) fn stop_signal() -> io::Result<impl Future<Output = ()>> {
+    use tokio::signal::unix::{SignalKind, signal};
+    let (mut interrupt, mut terminate) = (signal(SignalKind::interrupt())?, signal(SignalKind::terminate())?);
+    Ok(async move {
+        tokio::select! {
+            _ = interrupt.recv() => {}
+            _ = terminate.recv() => {}
+        }
+    })
+}
+
+#[cfg(windows)]
+pub(super) fn stop_signal() -> io::Result<impl Future<Output = ()>> {
+    let mut interrupt = tokio::signal::windows::ctrl_c()?;
+    Ok(async move { _ = interrupt.recv().await })
+}
+
+fn list_permissions(config: ToolsConfig) -> anyhow::Result<()> {
+    let read_only = !config.allow_writes;
+    let registry = app::registry(config);
+    let needing = registry.enabled().map(|tool| &tool.spec).filter(|spec| !spec.scopes.is_empty());
+    let by_tool: serde_json::Map<_, _> = needing.map(|spec| (spec.name.to_owned(), json!(spec.scopes))).collect();
+    let permissions = [registry.permissions().as_slice(), &scopes::OPENID].concat();
+    println!("{:#}", json!({"readOnly": read_only, "permissions": permissions, "anyOneIsEnough": by_tool}));
+    Ok(())
+}

@@ -1,0 +1,41 @@
+//! `tools`: every tool of every preset and mode. It needs no tenant.
+
+use std::io::{Write, stdout};
+
+use clap::{ArgMatches, Command};
+use serde_json::{Value, json};
+
+use super::switch;
+use crate::{
+    app,
+    base::config::{ToolsConfig, Values},
+};
+
+pub(super) fn command() -> Command {
+    Command::new("tools").about("List every tool").arg(switch("json", "Print JSON, with scopes and requests"))
+}
+
+pub(super) fn run(flags: &ArgMatches) -> anyhow::Result<()> {
+    let registry = app::registry(Values::default().read(ToolsConfig::read)?);
+    let entries = registry.all().map(|tool| {
+        let spec = &tool.spec;
+        json!({
+            "name": spec.name,
+            "description": spec.description,
+            "preset": [&["all"], spec.presets].concat(),
+            "effect": spec.effect,
+            "scopes": spec.scopes,
+            "requests": spec.requests,
+            "replaces": spec.replaces,
+        })
+    });
+    let mut output = stdout().lock();
+    if flags.get_flag("json") {
+        return Ok(writeln!(output, "{:#}", entries.collect::<Value>())?);
+    }
+    for entry in entries {
+        let field = |name: &str| entry[name].as_str().unwrap_or_default().to_owned();
+        writeln!(output, "{:<16} {:<12} {}", field("name"), field("effect"), field("description"))?;
+    }
+    Ok(())
+}

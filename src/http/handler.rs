@@ -1,0 +1,120 @@
+//! Maps MCP's tool messages onto the pipeline.
+
+use std::sync::Arc;
+
+use rmcp::{
+    ErrorData, RoleServer, ServerHandler,
+    model::{
+        CacheScope, CallToolRequestParams, CallToolResponse, CallToolResult, ContentBlock, Implementation,
+        InputRequiredResult, ListToolsResult, PaginatedRequestParams, ProtocolVersion, ServerCapabilities, ServerConfig,
+        ToolAnnotations,
+    },
+    service::RequestContext,
+};
+use serde::{Deserialize, Serialize};
+use serde_json::json;
+use tokio_util::task::TaskTracker;
+
+use super::Web;
+use crate::{
+    auth::Caller,
+    base::{clock::MINUTE_MS, crypto},
+    tool::{self, Effect, Invocation, Pipeline, ToolError},
+};
+
+const LIST_FRESH_MS: u64 = 5 * MINUTE_MS as u64;
+const QUESTION_LIFETIME_MS: i64 = 15 * MINUTE_MS;
+const QUESTION: &str = "confirm";
+
+pub(super) struct Handler {
+    pipeline: Arc<Pipeline>,
+    listed: Vec<rmcp::model::Tool>,
+    calls: TaskTracker,
+}
+
+/// Travels through the client while the person is asked, sealed to them and to the call.
+#[derive(Serialize, Deserialize)]
+struct Asked {
+    preview_digest: String,
+    expires_at_ms: i64,
+}
+
+fn describe(tool: &tool::Tool) -> rmcp::model::Tool {
+    let spec = &tool.spec;
+    let annotations = ToolAnnotations::new().read_only(spec.effect == Effect::Read).destructive(spec.effect == Effect::Destructive);
+    rmcp::model::Tool::new(spec.name, spec.description, tool.schema.clone()).with_title(spec.title).with_annotations(annotations)
+}
+
+fn failure(text: String) -> CallToolResponse {
+    CallToolResult::error(vec![ContentBlock::text(text)]).into()
+}
+
+/// Older clients can be asked only over a session, which a stateless server does not have.
+fn can_ask_person(context: &RequestContext<RoleServer>) -> bool {
+    let elicitation = context.client_capabilities().and_then(|capabilities| capabilities.elicitation);
+    context.protocol_version().is_some_and(|version| version >= ProtocolVersion::V_2026_07_28)
+        && elicitation.is_some_and(|modes| modes.form.is_some() || modes.url.is_none())
+}
+
+impl Handler {
+    pub(super) fn new(web: &Web) -> Self {
+        let listed = web.pipeline.registry.listed().map(describe).collect();
+        Self { pipeline: web.pipeline.clone(), listed, calls: web.calls.clone() }
+    }
+
+    fn ask(&self, call_context: &str, preview: &str) -> Result<CallToolResponse, ErrorData> {
+        let services = &self.pipeline.services;
+        let asked = Asked { preview_digest: crypto::digest(preview), expires_at_ms: services.clock.now_ms() + QUESTION_LIFETIME_MS };
+        let form = json!({"mode": "form", "message": format!("{preview} Go ahead?"), "requestedSchema": {"type": "object", "properties": {}}});
+        let requests = serde_json::from_value(json!({QUESTION: {"method": "elicitation/create", "params": form}}))
+            .map_err(|error| ErrorData::internal_error(error.to_string(), None))?;
+        let state = services.store.keys().seal_text(call_context, &asked);
+        Ok(CallToolResponse::InputRequired(InputRequiredResult::new(Some(requests), Some(state))))
+    }
+
+    /// The digest of the preview that a state was issued with, if it is ours, for this call, and still fresh.
+    fn asked_preview(&self, call_context: &str, state: &str) -> Option<String> {
+        let services = &self.pipeline.services;
+        let asked: Asked = services.store.keys().open_text(call_context, state).ok()?;
+        (services.clock.now_ms() < asked.expires_at_ms).then_some(asked.preview_digest)
+    }
+}
+
+impl ServerHandler for Handler {
+    fn get_info(&self) -> ServerConfig {
+        ServerConfig::new(ServerCapabilities::builder().enable_tools().build())
+            .with_server_info(Implementation::new(env!("CARGO_PKG_NAME"), env!("CARGO_PKG_VERSION")))
+            .with_instructions(tool::INSTRUCTIONS)
+    }
+
+    async fn list_tools(
+        &self,
+        _: Option<PaginatedRequestParams>,
+        _: RequestContext<RoleServer>,
+    ) -> Result<ListToolsResult, ErrorData> {
+        Ok(ListToolsResult::with_all_items(self.listed.clone()).with_ttl_ms(LIST_FRESH_MS).with_cache_scope(CacheScope::Private))
+    }
+
+    async fn call_tool(
+        &self,
+        request: CallToolRequestParams,
+        context: RequestContext<RoleServer>,
+    ) -> Result<CallToolResponse, ErrorData> {
+        let caller = context.extensions.get::<http::request::Parts>().and_then(|parts| parts.extensions.get::<Arc<Caller>>());
+        let caller = caller.ok_or_else(|| ErrorData::internal_error("the request has no caller", None))?.clone();
+        let call_context = format!("question {} {}", caller.user.key(), request.name);
+        let answer = request.input_responses.as_ref().and_then(|answers| answers.get(QUESTION)?["action"].as_str());
+        let accepted_preview = match (answer, &request.request_state) {
+            (Some("accept"), Some(state)) => self.asked_preview(&call_context, state),
+            (Some("decline" | "cancel"), _) => return Ok(failure("The person did not agree, so nothing was changed.".to_owned())),
+            _ => None,
+        };
+        let invocation =
+            Invocation { caller, tool: request.name.into_owned(), arguments: request.arguments.unwrap_or_default(), accepted_preview };
+        match self.calls.track_future(self.pipeline.call(invocation, context.ct.cancelled())).await {
+            Ok(output) => Ok(CallToolResult::success(vec![ContentBlock::text(output.text)]).into()),
+            Err(ToolError::Unconfirmed(preview)) if can_ask_person(&context) => self.ask(&call_context, &preview),
+            Err(error) => Ok(failure(error.to_string())),
+        }
+    }
+}

@@ -1,0 +1,131 @@
+//! The HTTP surface: MCP, the OAuth server and its pages, and health.
+
+mod guard;
+mod handler;
+mod mcp;
+mod metadata;
+mod oauth;
+mod pages;
+
+use std::{sync::Arc, time::Duration};
+
+use axum::{
+    Router,
+    extract::{DefaultBodyLimit, Request, State},
+    http::{HeaderValue, Method, StatusCode, header},
+    middleware,
+    response::Response,
+    routing::{any, get, post},
+};
+use tokio_util::{sync::CancellationToken, task::TaskTracker};
+use tower_http::{
+    catch_panic::CatchPanicLayer,
+    cors::{AllowHeaders, AllowOrigin, Any, CorsLayer},
+    request_id::{MakeRequestUuid, PropagateRequestIdLayer, SetRequestIdLayer},
+    set_header::SetResponseHeaderLayer,
+    timeout::RequestBodyTimeoutLayer,
+    trace::TraceLayer,
+};
+
+use crate::{
+    auth::Auth,
+    base::{
+        config::Config,
+        public_url::{CALLBACK_PATH, MCP_PATH, PublicUrl},
+    },
+    tool::{Pipeline, Services},
+};
+
+const AUTHORIZE_PATH: &str = "/authorize";
+const TOKEN_PATH: &str = "/token";
+const REGISTER_PATH: &str = "/register";
+const REVOKE_PATH: &str = "/revoke";
+const CONSENT_PATH: &str = "/oauth/consent";
+const RESOURCE_METADATA_PATH: &str = "/.well-known/oauth-protected-resource";
+const MAX_OAUTH_BODY_BYTES: usize = 64 * 1024;
+const BODY_IDLE_TIMEOUT: Duration = Duration::from_secs(30);
+const READY_TIMEOUT: Duration = Duration::from_secs(3);
+
+pub struct Web {
+    pub config: Config,
+    pub public_url: PublicUrl,
+    pub auth: Arc<Auth>,
+    pub pipeline: Arc<Pipeline>,
+    /// Tool calls, which outlive their connection and which shutdown waits for.
+    pub calls: TaskTracker,
+    pub stopping: CancellationToken,
+}
+
+impl Web {
+    fn services(&self) -> &Services {
+        &self.pipeline.services
+    }
+}
+
+pub fn router(web: Arc<Web>) -> Router {
+    let site = site(&web);
+    // A proxy may pass the public path's prefix on, or strip it.
+    let site = match web.public_url.prefix() {
+        "" => site,
+        prefix => Router::new().nest(prefix, site.clone()).merge(site),
+    };
+    // The path alone: a query can hold a code.
+    let trace = TraceLayer::new_for_http()
+        .make_span_with(|request: &Request| {
+            let id = request.headers().get("x-request-id").and_then(|id| id.to_str().ok());
+            tracing::info_span!("request", id, method = %request.method(), path = request.uri().path())
+        })
+        .on_request(())
+        .on_response(|response: &Response, elapsed: Duration, _: &tracing::Span| {
+            tracing::debug!(status = response.status().as_u16(), duration_ms = elapsed.as_millis() as u64, "answered");
+        })
+        .on_failure(());
+    site.layer(middleware::from_fn_with_state(web.clone(), guard::check_host))
+        // Probes come by address, not by name.
+        .route("/healthz", get(|| async { "ok\n" }))
+        .route("/readyz", get(ready))
+        .layer(RequestBodyTimeoutLayer::new(BODY_IDLE_TIMEOUT))
+        .layer(CatchPanicLayer::new())
+        .layer(trace)
+        .layer(PropagateRequestIdLayer::x_request_id())
+        .layer(SetRequestIdLayer::x_request_id(MakeRequestUuid))
+        .with_state(web)
+}
+
+fn site(web: &Arc<Web>) -> Router<Arc<Web>> {
+    let cors = CorsLayer::new().allow_methods([Method::GET, Method::POST]).allow_headers(AllowHeaders::mirror_request());
+    let mut open = metadata::routes(web)
+        .route(TOKEN_PATH, post(oauth::token))
+        .route(REVOKE_PATH, post(oauth::revoke));
+    if web.config.oauth.dynamic_registration {
+        open = open.route(REGISTER_PATH, post(oauth::register));
+    }
+    let browser = Router::new()
+        .route("/", get(pages::home))
+        .route(AUTHORIZE_PATH, get(oauth::authorize))
+        .route(CONSENT_PATH, post(oauth::consent))
+        .route(CALLBACK_PATH, get(oauth::callback));
+    let oauth = open
+        .layer(cors.clone().allow_origin(Any))
+        .merge(browser)
+        .layer(DefaultBodyLimit::max(MAX_OAUTH_BODY_BYTES))
+        .layer(SetResponseHeaderLayer::if_not_present(header::CACHE_CONTROL, HeaderValue::from_static("no-store")));
+
+    let origins = web.clone();
+    let mcp_cors = cors
+        .allow_origin(AllowOrigin::predicate(move |origin, _| guard::is_allowed_origin(&origins, origin)))
+        .expose_headers([header::WWW_AUTHENTICATE, header::RETRY_AFTER]);
+    let endpoint = any(mcp::serve).layer(mcp_cors).with_state(Arc::new(mcp::Endpoint::new(web.clone())));
+    oauth.route(MCP_PATH, endpoint.clone()).route(&format!("{MCP_PATH}/"), endpoint)
+}
+
+/// Makes no call to Microsoft. Redis is left out, since the server works without it.
+async fn ready(State(web): State<Arc<Web>>) -> (StatusCode, &'static str) {
+    if web.stopping.is_cancelled() {
+        return (StatusCode::SERVICE_UNAVAILABLE, "shutting down\n");
+    }
+    match tokio::time::timeout(READY_TIMEOUT, web.services().store.ping()).await {
+        Ok(Ok(())) => (StatusCode::OK, "ok\n"),
+        _ => (StatusCode::SERVICE_UNAVAILABLE, "the database does not answer\n"),
+    }
+}

@@ -1,0 +1,20 @@
+//! A Microsoft 365 MCP server. Modules are listed from the lowest layer up, and import only from lower layers.
+
+pub mod base;
+
+pub mod lease;
+pub mod microsoft;
+pub mod store;
+
+pub mod auth;
+pub mod staging;
+
+pub mod tool;
+
+pub mod workloads;
+
+pub mod http;
+
+pub mod app;
+
+pub mod cli;

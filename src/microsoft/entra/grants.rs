@@ -1,0 +1,144 @@
+//! Entra's token endpoint. Requests are posted here, not by openidconnect, which drops `error_codes` and `claims`.
+
+use std::sync::Arc;
+
+use jsonwebtoken::{Algorithm, Header};
+use serde::{Deserialize, Serialize};
+use serde_json::json;
+
+use super::{Entra, TokenError, refusal::Refusal};
+use crate::{
+    base::{
+        clock::SECOND_MS,
+        config::{Certificate, Credential},
+        crypto::{self, Secret},
+        user::User,
+    },
+    microsoft::{graph::scopes, transport::Sending},
+};
+
+const JWT_BEARER_GRANT: &str = "urn:ietf:params:oauth:grant-type:jwt-bearer";
+const JWT_BEARER_ASSERTION: &str = "urn:ietf:params:oauth:client-assertion-type:jwt-bearer";
+const ASSERTION_LIFETIME_S: i64 = 300;
+
+/// A token for Graph or SharePoint. It is opaque: only the answer that carried it says what it is good for.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct AccessToken {
+    pub secret: Secret,
+    pub expires_at_ms: i64,
+    /// Normalised; empty if Entra named none.
+    pub scopes: Arc<[String]>,
+}
+
+pub struct Issued {
+    pub access_token: AccessToken,
+    pub refresh_token: Option<Secret>,
+    pub(super) id_token: Option<Secret>,
+}
+
+/// What shows Entra that we act for a person.
+pub enum Proof<'a> {
+    /// Their access token for our API, exchanged on their behalf.
+    Assertion(&'a Secret),
+    RefreshToken(&'a Secret),
+}
+
+#[derive(Deserialize)]
+struct TokenAnswer {
+    access_token: Secret,
+    expires_in: i64,
+    #[serde(default)]
+    scope: String,
+    refresh_token: Option<Secret>,
+    id_token: Option<Secret>,
+}
+
+impl Entra {
+    /// Asks the person's own tenant: `common` would send a guest to their home tenant.
+    pub async fn token_for(
+        &self,
+        user: &User,
+        proof: Proof<'_>,
+        resource: &str,
+        claims: Option<&str>,
+    ) -> Result<Issued, TokenError> {
+        let (mut form, offline) = match proof {
+            Proof::Assertion(assertion) => {
+                let use_for = ("requested_token_use", "on_behalf_of");
+                (vec![("grant_type", JWT_BEARER_GRANT), ("assertion", assertion.expose()), use_for], "")
+            }
+            Proof::RefreshToken(token) => {
+                (vec![("grant_type", "refresh_token"), ("refresh_token", token.expose())], " offline_access")
+            }
+        };
+        let scope = format!("{resource}/.default{offline}");
+        form.push(("scope", &scope));
+        form.extend(claims.map(|claims| ("claims", claims)));
+        self.post_grant(&user.tenant_id, &format!("entra:{}", user.key()), resource, &form).await
+    }
+
+    pub(super) async fn post_grant(
+        &self,
+        authority: &str,
+        party: &str,
+        resource: &str,
+        grant: &[(&str, &str)],
+    ) -> Result<Issued, TokenError> {
+        let endpoint = self.endpoint(authority, "token");
+        let credential = self.credential_fields(&endpoint).await.inspect_err(alert)?;
+        let mut form = grant.to_vec();
+        form.push(("client_id", &self.config.client_id));
+        form.extend(credential.iter().map(|(name, value)| (*name, value.expose())));
+        // A code works once; the other grants can safely be repeated.
+        let sending = Sending::json(party, grant.iter().any(|(name, _)| *name == "code"));
+        let asked_at_ms = self.clock.now_ms();
+        let answer = self.transport.send(sending, |client| client.post(&endpoint).form(&form)).await;
+        let answer = answer.map_err(TokenError::from_transport)?;
+        if answer.status != 200 {
+            let error = match answer.json::<Refusal>() {
+                Ok(refusal) if answer.status < 500 => refusal.classify(resource, self.admin_consent_url(authority)),
+                _ => TokenError::unavailable(format!("it answered {}", answer.status)),
+            };
+            alert(&error);
+            return Err(error);
+        }
+        let answer: TokenAnswer = answer.json().map_err(TokenError::from_transport)?;
+        let access_token = AccessToken {
+            secret: answer.access_token,
+            expires_at_ms: asked_at_ms.saturating_add(answer.expires_in.saturating_mul(SECOND_MS)),
+            scopes: answer.scope.split_whitespace().map(scopes::normalise).collect(),
+        };
+        Ok(Issued { access_token, refresh_token: answer.refresh_token, id_token: answer.id_token })
+    }
+
+    async fn credential_fields(&self, endpoint: &str) -> Result<Vec<(&'static str, Secret)>, TokenError> {
+        let assertion = match &self.config.credential {
+            Credential::Secret(secret) => return Ok(vec![("client_secret", secret.clone())]),
+            Credential::Certificate(certificate) => self.sign_assertion(certificate, endpoint),
+            // Read on every use, since the platform rotates it.
+            Credential::FederatedTokenFile(path) => tokio::fs::read_to_string(path)
+                .await
+                .map_err(|error| format!("the federated token cannot be read: {error}")),
+        };
+        let assertion = assertion.map_err(TokenError::Misconfigured)?;
+        Ok(vec![("client_assertion_type", JWT_BEARER_ASSERTION.into()), ("client_assertion", assertion.trim().into())])
+    }
+
+    fn sign_assertion(&self, certificate: &Certificate, endpoint: &str) -> Result<String, String> {
+        let mut header = Header::new(Algorithm::PS256);
+        header.x5t_s256 = Some(certificate.sha256_thumbprint.clone());
+        let (app, now_s) = (&self.config.client_id, self.clock.now_s());
+        let claims = json!({
+            "aud": endpoint, "iss": app, "sub": app, "jti": crypto::random_token(),
+            "iat": now_s, "nbf": now_s, "exp": now_s + ASSERTION_LIFETIME_S,
+        });
+        jsonwebtoken::encode(&header, &claims, &certificate.key)
+            .map_err(|error| format!("the certificate's key cannot sign: {error}"))
+    }
+}
+
+fn alert(error: &TokenError) {
+    if let TokenError::Misconfigured(reason) = error {
+        tracing::error!(reason, "Entra refuses this server's settings; no one can get a new token until they are corrected");
+    }
+}

@@ -1,0 +1,87 @@
+//! How a request to Microsoft fails.
+
+use serde_json::Value;
+
+use super::{Answer, entra::TokenError};
+
+#[derive(Clone, Debug, thiserror::Error)]
+pub enum Error {
+    #[error(transparent)]
+    Refused(#[from] Refusal),
+    #[error("Microsoft is limiting your requests; try again in {retry_after_s} s")]
+    Throttled { retry_after_s: u64 },
+    #[error("Microsoft could not be reached ({0})")]
+    Unreachable(String),
+    /// The request may have been carried out.
+    #[error("Microsoft's answer did not arrive ({0})")]
+    Unanswered(String),
+    #[error("Microsoft's answer was not as documented ({0})")]
+    Malformed(String),
+    #[error("Microsoft's answer is larger than the limit of {0} bytes")]
+    TooLarge(usize),
+    #[error(transparent)]
+    Token(#[from] TokenError),
+    #[error("a tool that is declared to only read tried to write")]
+    ReadOnly,
+}
+
+impl Error {
+    pub fn refusal(&self) -> Option<&Refusal> {
+        match self {
+            Self::Refused(refusal) => Some(refusal),
+            _ => None,
+        }
+    }
+
+    pub fn status(&self) -> Option<u16> {
+        self.refusal().map(|refusal| refusal.status)
+    }
+
+    /// Whether a write that failed this way may still have been carried out.
+    pub fn outcome_is_unknown(&self) -> bool {
+        match self {
+            Self::Refused(refusal) => refusal.status >= 500 && refusal.status != 507,
+            Self::Unanswered(_) | Self::Malformed(_) | Self::TooLarge(_) => true,
+            Self::Throttled { .. } | Self::Unreachable(_) | Self::Token(_) | Self::ReadOnly => false,
+        }
+    }
+}
+
+#[derive(Clone, Debug, thiserror::Error)]
+#[error(
+    "Microsoft answered {status} {}: {message}{}",
+    codes.join("/"),
+    request_id.as_ref().map(|id| format!(" (request {id})")).unwrap_or_default()
+)]
+pub struct Refusal {
+    pub status: u16,
+    /// From the outermost error to the innermost.
+    pub codes: Vec<String>,
+    pub message: String,
+    pub request_id: Option<String>,
+}
+
+impl Refusal {
+    /// Graph spells the nested error both `innerError` and `innererror`; a gateway's answer is not JSON at all.
+    pub fn from_answer(answer: &Answer) -> Self {
+        let body: Value = serde_json::from_slice(&answer.body).unwrap_or_default();
+        let levels = || {
+            std::iter::successors(body.get("error"), |error| error.get("innerError").or_else(|| error.get("innererror")))
+        };
+        let texts = |field: &'static str| levels().filter_map(move |error| error[field].as_str()).map(str::to_owned);
+        Self {
+            status: answer.status,
+            codes: texts("code").collect(),
+            message: texts("message").next().unwrap_or_else(|| "no explanation".to_owned()),
+            request_id: answer.header("request-id").map(str::to_owned).or_else(|| texts("request-id").next()),
+        }
+    }
+
+    pub fn has_code(&self, code: &str) -> bool {
+        self.codes.iter().any(|own| own.eq_ignore_ascii_case(code))
+    }
+
+    pub fn is_locked(&self) -> bool {
+        self.status == 423 || self.has_code("resourceLocked")
+    }
+}

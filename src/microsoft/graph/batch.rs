@@ -1,0 +1,108 @@
+//! `$batch`. It saves round trips but is no transaction: each part succeeds, fails or is throttled by itself.
+
+use std::collections::HashMap;
+
+use serde::Deserialize;
+use serde_json::{Value, json, value::RawValue};
+
+use super::{Body, Graph, Path, Request};
+use crate::microsoft::{Answer, Error, transport::ATTEMPTS};
+
+const MAX_PARTS: usize = 20;
+const FAILED_DEPENDENCY: u16 = 424;
+
+#[derive(Deserialize)]
+struct Envelope {
+    responses: Vec<Part>,
+}
+
+#[derive(Deserialize)]
+struct Part {
+    id: String,
+    status: u16,
+    #[serde(default)]
+    headers: HashMap<String, String>,
+    body: Option<Box<RawValue>>,
+}
+
+/// The parts of a batch's answer by id, since they come in any order.
+pub fn answers_in(envelope: &Answer) -> Result<HashMap<String, Answer>, Error> {
+    let parts = envelope.json::<Envelope>()?.responses.into_iter().map(|part| {
+        let headers = (&part.headers).try_into().unwrap_or_default();
+        let body = part.body.map(|body| body.get().to_owned().into()).unwrap_or_default();
+        (part.id, Answer { status: part.status, headers, body })
+    });
+    Ok(parts.collect())
+}
+
+impl Graph {
+    /// Each request runs only if the one before it succeeded. If the batch as a whole fails,
+    /// every part reports that failure.
+    pub async fn in_order<const COUNT: usize>(&self, requests: [Request; COUNT]) -> [Result<Answer, Error>; COUNT] {
+        const { assert!(COUNT <= MAX_PARTS) };
+        let outcomes = self.batch(&requests, true).await;
+        outcomes.try_into().expect("one outcome for each request")
+    }
+
+    /// Independent requests, with an outcome for each in the order given.
+    pub async fn together(&self, requests: &[Request]) -> Vec<Result<Answer, Error>> {
+        let mut outcomes = Vec::with_capacity(requests.len());
+        for chunk in requests.chunks(MAX_PARTS) {
+            outcomes.extend(self.batch(chunk, false).await);
+        }
+        outcomes
+    }
+
+    async fn batch(&self, requests: &[Request], in_order: bool) -> Vec<Result<Answer, Error>> {
+        let mut outcomes = vec![Err(Error::Malformed("a batch left a request unanswered".to_owned())); requests.len()];
+        let mut pending: Vec<usize> = (0..requests.len()).collect();
+        for _ in 0..ATTEMPTS {
+            let sent = std::mem::take(&mut pending);
+            let envelope = self.send(&envelope(requests, &sent, in_order)).await;
+            let mut answers = match envelope.and_then(|envelope| answers_in(&envelope)) {
+                Ok(answers) => answers,
+                Err(error) => {
+                    sent.iter().for_each(|&index| outcomes[index] = Err(error.clone()));
+                    break;
+                }
+            };
+            for index in sent {
+                let Some(answer) = answers.remove(&index.to_string()) else { continue };
+                let pause_s = self.service.transport.note_pause(&self.user_key, &answer);
+                let throttled = pause_s.filter(|_| answer.invites_retry(requests[index].writes));
+                if throttled.is_some() || (answer.status == FAILED_DEPENDENCY && !pending.is_empty()) {
+                    pending.push(index);
+                }
+                outcomes[index] = throttled.map_or_else(|| answer.accepted(), |retry_after_s| Err(Error::Throttled { retry_after_s }));
+            }
+            if pending.is_empty() {
+                break;
+            }
+        }
+        outcomes
+    }
+}
+
+fn envelope(requests: &[Request], indexes: &[usize], in_order: bool) -> Request {
+    let parts = indexes.iter().enumerate().map(|(position, &index)| {
+        let request = &requests[index];
+        let mut part = json!({"id": index.to_string(), "method": request.method.as_str(), "url": request.url});
+        if in_order && position > 0 {
+            part["dependsOn"] = json!([indexes[position - 1].to_string()]);
+        }
+        if let Some(etag) = &request.if_match {
+            part["headers"]["If-Match"] = json!(etag);
+        }
+        match &request.body {
+            Body::None => {}
+            Body::Json(body) => {
+                part["headers"]["Content-Type"] = json!("application/json");
+                part["body"] = body.clone();
+            }
+            Body::File(_) => unreachable!("files are sent by themselves"),
+        }
+        part
+    });
+    let body = json!({"requests": parts.collect::<Vec<Value>>()});
+    Request { writes: indexes.iter().any(|&index| requests[index].writes), ..Request::post(Path::new("/$batch"), Some(body)) }
+}

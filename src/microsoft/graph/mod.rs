@@ -1,0 +1,168 @@
+//! Microsoft Graph, as one person.
+
+mod batch;
+mod request;
+pub mod scopes;
+
+use std::sync::{Arc, LazyLock};
+
+use base64::prelude::*;
+use bytes::Bytes;
+use futures_util::future::BoxFuture;
+use http::header::{CONTENT_LENGTH, CONTENT_TYPE, IF_MATCH, WWW_AUTHENTICATE};
+use regex::Regex;
+use serde::{Deserialize, Serialize, de::DeserializeOwned};
+
+use self::request::Body;
+pub use self::{
+    batch::answers_in,
+    request::{Path, Request, encode_segment},
+};
+use super::{
+    Answer, Error, Transport,
+    entra::{AccessToken, TokenError},
+    transport::Sending,
+};
+
+const VERSION: &str = "/v1.0";
+
+/// A token that its resource refused, with the claims that the resource asked for.
+pub struct Rejection {
+    pub token: AccessToken,
+    pub claims: Option<String>,
+}
+
+/// One person's tokens.
+pub trait TokenSource: Send + Sync {
+    /// Never returns the rejected token.
+    fn token<'a>(&'a self, resource: &'a str, rejection: Option<Rejection>)
+    -> BoxFuture<'a, Result<AccessToken, TokenError>>;
+}
+
+/// What all callers' Graph clients share.
+pub struct Service {
+    pub transport: Arc<Transport>,
+    pub url: String,
+    pub resource: String,
+}
+
+#[derive(Deserialize)]
+pub struct Page<T> {
+    pub value: Vec<T>,
+    #[serde(rename = "@odata.nextLink")]
+    pub next_link: Option<String>,
+}
+
+/// A next link without its origin, so that it can only ever lead to Graph.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct NextPage(String);
+
+#[derive(Clone)]
+pub struct Graph {
+    service: Arc<Service>,
+    tokens: Arc<dyn TokenSource>,
+    user_key: String,
+    may_write: bool,
+}
+
+impl Graph {
+    pub fn new(service: Arc<Service>, tokens: Arc<dyn TokenSource>, user_key: String, may_write: bool) -> Self {
+        Self { service, tokens, user_key, may_write }
+    }
+
+    pub fn user_key(&self) -> &str {
+        &self.user_key
+    }
+
+    pub async fn token(&self) -> Result<AccessToken, TokenError> {
+        self.tokens.token(&self.service.resource, None).await
+    }
+
+    pub async fn send(&self, request: &Request) -> Result<Answer, Error> {
+        self.send_to(&format!("{}{VERSION}", self.service.url), &self.service.resource, request).await
+    }
+
+    pub async fn json<T: DeserializeOwned>(&self, request: &Request) -> Result<T, Error> {
+        self.send(request).await?.json()
+    }
+
+    async fn send_to(&self, root: &str, resource: &str, request: &Request) -> Result<Answer, Error> {
+        if request.writes && !self.may_write {
+            return Err(Error::ReadOnly);
+        }
+        let url = format!("{root}{}", request.url);
+        let token = self.tokens.token(resource, None).await?;
+        let answer = self.send_with(&url, request, &token).await?;
+        if answer.status != 401 {
+            return answer.accepted();
+        }
+        // A 401 was not carried out, so a write too may go again, with a new token.
+        let rejection = Rejection { token, claims: challenged_claims(&answer) };
+        let token = self.tokens.token(resource, Some(rejection)).await?;
+        self.send_with(&url, request, &token).await?.accepted()
+    }
+
+    async fn send_with(&self, url: &str, request: &Request, token: &AccessToken) -> Result<Answer, Error> {
+        let mut sending = Sending::json(&self.user_key, request.writes);
+        if let Body::File(bytes) = &request.body {
+            sending.file_bytes = bytes.len() as u64;
+        }
+        let build = |client: &reqwest::Client| {
+            let mut builder = client.request(request.method.clone(), url).bearer_auth(token.secret.expose());
+            if let Some(etag) = &request.if_match {
+                builder = builder.header(IF_MATCH, etag);
+            }
+            // SharePoint answers 411 to a write that states no length, even an empty one.
+            match &request.body {
+                Body::None if request.writes => builder.header(CONTENT_LENGTH, 0),
+                Body::None => builder,
+                Body::Json(body) => builder.json(body),
+                Body::File(bytes) => builder
+                    .header(CONTENT_TYPE, "application/octet-stream")
+                    .header(CONTENT_LENGTH, bytes.len())
+                    .body(bytes.clone()),
+            }
+        };
+        self.service.transport.send(sending, build).await
+    }
+
+    /// Behind a gateway, next links name Graph's own origin rather than the one that we call.
+    pub fn next_page(&self, link: Option<&str>) -> Result<Option<NextPage>, Error> {
+        let Some(link) = link else { return Ok(None) };
+        let below = |origin: &String| link.strip_prefix(origin)?.strip_prefix(VERSION).filter(|rest| rest.starts_with('/'));
+        match [&self.service.url, &self.service.resource].into_iter().find_map(below) {
+            Some(rest) => Ok(Some(NextPage(rest.to_owned()))),
+            None => Err(Error::Malformed("a next link leads away from Graph".to_owned())),
+        }
+    }
+
+    /// Every page of a collection that is known to be small.
+    pub async fn all<T: DeserializeOwned>(&self, request: Request) -> Result<Vec<T>, Error> {
+        const MAX_PAGES: usize = 500;
+        let (mut items, mut request) = (Vec::new(), request);
+        for _ in 0..MAX_PAGES {
+            let page: Page<T> = self.json(&request).await?;
+            items.extend(page.value);
+            match self.next_page(page.next_link.as_deref())? {
+                Some(next) => request = Request::page(&next),
+                None => return Ok(items),
+            }
+        }
+        Err(Error::Malformed(format!("a collection runs past {MAX_PAGES} pages")))
+    }
+
+    /// Fetches a pre-authenticated URL that Graph gave us.
+    pub(super) async fn download(&self, url: &str, expected_bytes: u64, max_bytes: u64) -> Result<Bytes, Error> {
+        let sending =
+            Sending { party: &self.user_key, writes: false, file_bytes: expected_bytes, max_answer_bytes: max_bytes as usize };
+        self.service.transport.download(sending, url).await
+    }
+}
+
+/// The challenge that we want may come after another, such as `PoP`.
+fn challenged_claims(answer: &Answer) -> Option<String> {
+    static CLAIMS: LazyLock<Regex> = LazyLock::new(|| Regex::new(r#"\bclaims="([^"=]+)=*""#).expect("a valid pattern"));
+    let mut challenges = answer.headers.get_all(WWW_AUTHENTICATE).iter().filter_map(|value| value.to_str().ok());
+    let encoded = challenges.find_map(|challenge| CLAIMS.captures(challenge))?;
+    String::from_utf8(BASE64_STANDARD_NO_PAD.decode(&encoded[1]).ok()?).ok()
+}

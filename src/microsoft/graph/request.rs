@@ -1,0 +1,97 @@
+//! A Graph request. Values reach its URL only through methods that encode them.
+
+use bytes::Bytes;
+use http::Method;
+use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
+use serde_json::Value;
+
+const UNRESERVED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'.').remove(b'_').remove(b'~');
+/// Drive ids and share tokens hold `!`, and site ids hold commas.
+const SEGMENT: &AsciiSet = &UNRESERVED.remove(b'!').remove(b',');
+const QUERY_VALUE: &AsciiSet = &SEGMENT.remove(b'(').remove(b')').remove(b'$').remove(b'=').remove(b'@');
+
+pub fn encode_segment(value: &str) -> String {
+    utf8_percent_encode(value, SEGMENT).to_string()
+}
+
+/// A path below `/v1.0`.
+#[derive(Clone, Debug)]
+pub struct Path(String);
+
+impl Path {
+    pub fn new(literal: &'static str) -> Self {
+        Self(literal.to_owned())
+    }
+
+    pub fn then(mut self, literal: &'static str) -> Self {
+        self.0.push_str(literal);
+        self
+    }
+
+    pub fn segment(mut self, value: &str) -> Self {
+        self.0.push('/');
+        // URL parsers resolve dot segments even when they are percent-encoded; encoded twice, they are only a name.
+        let is_dots = matches!(value, "." | "..");
+        self.0.push_str(&if is_dots { value.replace('.', "%252E") } else { encode_segment(value) });
+        self
+    }
+
+    pub fn segments(self, values: &[String]) -> Self {
+        values.iter().fold(self, |path, value| path.segment(value))
+    }
+}
+
+#[derive(Clone, Debug)]
+pub(super) enum Body {
+    None,
+    Json(Value),
+    File(Bytes),
+}
+
+#[derive(Clone, Debug)]
+pub struct Request {
+    pub(super) method: Method,
+    /// The path and query, below `/v1.0`.
+    pub(super) url: String,
+    pub(super) if_match: Option<String>,
+    pub(super) body: Body,
+    pub(super) writes: bool,
+}
+
+impl Request {
+    fn new(method: Method, path: Path, body: Body) -> Self {
+        Self { writes: method != Method::GET, method, url: path.0, if_match: None, body }
+    }
+
+    pub fn get(path: Path) -> Self {
+        Self::new(Method::GET, path, Body::None)
+    }
+
+    pub fn post(path: Path, body: Option<Value>) -> Self {
+        Self::new(Method::POST, path, body.map_or(Body::None, Body::Json))
+    }
+
+    /// A POST that changes nothing.
+    pub fn query(path: Path, body: Value) -> Self {
+        Self { writes: false, ..Self::post(path, Some(body)) }
+    }
+
+    pub fn put_file(path: Path, bytes: Bytes) -> Self {
+        Self::new(Method::PUT, path, Body::File(bytes))
+    }
+
+    /// A later page, from what `Graph::next_page` returned.
+    pub fn page(page: &super::NextPage) -> Self {
+        Self::get(Path(page.0.clone()))
+    }
+
+    pub fn option(mut self, name: &'static str, value: &str) -> Self {
+        let separator = if self.url.contains('?') { '&' } else { '?' };
+        self.url.push_str(&format!("{separator}{name}={}", utf8_percent_encode(value, QUERY_VALUE)));
+        self
+    }
+
+    pub fn if_match(self, etag: &str) -> Self {
+        Self { if_match: Some(etag.to_owned()), ..self }
+    }
+}

@@ -1,0 +1,24 @@
+//! Delegated Graph permissions, and which ones stand in for which.
+
+/// Entra refuses an app a token for its own API without this.
+pub const SIGN_IN: &str = "User.Read";
+pub const OPENID: [&str; 3] = ["offline_access", "openid", "profile"];
+
+/// Entra returns scopes short or prefixed with their resource, in varying case.
+pub fn normalise(scope: &str) -> String {
+    scope.rsplit('/').next().unwrap_or(scope).to_ascii_lowercase()
+}
+
+/// Whether `held` allows all that `wanted` does: ReadWrite covers Read, and `.All` covers the plain form.
+pub fn covers(held: &str, wanted: &str) -> bool {
+    fn parts(scope: &str) -> [&str; 3] {
+        let mut parts = scope.splitn(3, '.');
+        [(); 3].map(|()| parts.next().unwrap_or_default())
+    }
+    let ([held_subject, held_access, held_reach], [subject, access, reach]) = (parts(held), parts(wanted));
+    let same = str::eq_ignore_ascii_case;
+    let rank = |access| ["Read", "ReadWrite", "Manage", "FullControl"].iter().position(|level| same(level, access));
+    same(held_subject, subject)
+        && (same(held_access, access) || (rank(access).is_some() && rank(held_access) > rank(access)))
+        && (same(held_reach, reach) || (same(held_reach, "All") && reach.is_empty()))
+}

@@ -1,0 +1,12 @@
+//! Everything that talks to Microsoft, over one transport.
+
+pub mod drive;
+pub mod entra;
+mod error;
+pub mod graph;
+mod transport;
+
+pub use self::{
+    error::{Error, Refusal},
+    transport::{Answer, Transport},
+};

@@ -1,0 +1,130 @@
+//! A small pool of child processes, so that no file can take the server down or stall another person.
+
+use std::{
+    io,
+    path::PathBuf,
+    process::Stdio,
+    sync::{Mutex, MutexGuard, PoisonError},
+};
+
+use serde::de::DeserializeOwned;
+use tokio::{
+    io::{BufReader, BufWriter},
+    process::{Child, ChildStdin, ChildStdout, Command},
+    sync::Semaphore,
+    time::timeout,
+};
+
+use super::worker::{self, Job, Task};
+use crate::{
+    base::{config::Limits, text},
+    lease::LocalLeases,
+};
+
+/// After a file this large a worker is ended, which gives its memory back.
+const RETIRE_AFTER_BYTES: usize = 8 << 20;
+
+#[derive(Debug, thiserror::Error)]
+pub enum ParseError {
+    #[error(transparent)]
+    File(#[from] office::Error),
+    #[error("The file took longer than the limit of {0} s to process (--parse-timeout). Open it in its own application.")]
+    TimedOut(f64),
+    #[error(
+        "The file could not be processed: it needs more than the memory limit of {0} (--parse-memory-bytes), \
+         or is damaged in a way that stops the reader. Open it in its own application."
+    )]
+    Crashed(String),
+    #[error("could not start a process to parse a file: {0}")]
+    Spawn(io::Error),
+}
+
+struct Worker {
+    process: Child,
+    input: BufWriter<ChildStdin>,
+    output: BufReader<ChildStdout>,
+}
+
+pub struct Parser {
+    program: PathBuf,
+    limits: Limits,
+    idle: Mutex<Vec<Worker>>,
+    slots: Semaphore,
+    /// One job at a time for each person, so that nobody fills the pool.
+    turns: LocalLeases,
+}
+
+impl Parser {
+    /// `program` is this server's own binary.
+    pub fn new(program: PathBuf, limits: Limits) -> Self {
+        Self { program, slots: Semaphore::new(limits.parsers), limits, idle: Mutex::default(), turns: LocalLeases::default() }
+    }
+
+    pub async fn read(
+        &self,
+        owner: &str,
+        name: &str,
+        bytes: &[u8],
+        options: office::ReadOptions,
+    ) -> Result<office::Reading, ParseError> {
+        Ok(self.run(owner, name, bytes, Task::Read(options)).await?.0)
+    }
+
+    pub async fn check_editable(&self, owner: &str, name: &str, bytes: &[u8]) -> Result<(), ParseError> {
+        self.run(owner, name, bytes, Task::CheckEditable).await.map(|((), _)| ())
+    }
+
+    pub async fn edit(
+        &self,
+        owner: &str,
+        name: &str,
+        bytes: &[u8],
+        edits: Vec<office::Edit>,
+        options: office::EditOptions,
+    ) -> Result<office::Edited, ParseError> {
+        let (edited, bytes) = self.run(owner, name, bytes, Task::Edit(edits, options)).await?;
+        Ok(office::Edited { bytes, ..edited })
+    }
+
+    async fn run<T: DeserializeOwned>(&self, owner: &str, name: &str, bytes: &[u8], task: Task) -> Result<(T, Vec<u8>), ParseError> {
+        let _turn = self.turns.acquire(owner).await;
+        let _slot = self.slots.acquire().await;
+        let mut worker = self.worker().map_err(ParseError::Spawn)?;
+        let job = Job { name: name.to_owned(), limits: office::Limits { max_unpacked_bytes: self.limits.unpacked_bytes }, task };
+        let exchange = async {
+            worker::send(&mut worker.input, &job, bytes).await?;
+            worker::receive::<Result<T, office::Error>>(&mut worker.output).await
+        };
+        // On either failure, and if the caller leaves, the worker is dropped and so killed.
+        let (outcome, output) = timeout(self.limits.parse_time, exchange)
+            .await
+            .map_err(|_| ParseError::TimedOut(self.limits.parse_time.as_secs_f64()))?
+            .map_err(|_| ParseError::Crashed(text::size(self.limits.parse_memory_bytes)))?;
+        if bytes.len() < RETIRE_AFTER_BYTES {
+            self.idle().push(worker);
+        }
+        Ok((outcome?, output))
+    }
+
+    fn idle(&self) -> MutexGuard<'_, Vec<Worker>> {
+        self.idle.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    fn worker(&self) -> io::Result<Worker> {
+        while let Some(mut worker) = self.idle().pop() {
+            if worker.process.try_wait()?.is_none() {
+                return Ok(worker);
+            }
+        }
+        let mut command = Command::new(&self.program);
+        command.arg(worker::COMMAND).arg(self.limits.parse_memory_bytes.to_string());
+        // It gets none of the server's secrets, and its panics, which can quote a document, stay out of the log.
+        command.env_clear().stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::null()).kill_on_drop(true);
+        // Ctrl-C must not end it before the calls that are using it have finished.
+        #[cfg(unix)]
+        command.process_group(0);
+        let mut process = command.spawn()?;
+        let (input, output) = process.stdin.take().zip(process.stdout.take()).expect("both pipes were asked for");
+        Ok(Worker { process, input: BufWriter::new(input), output: BufReader::new(output) })
+    }
+}

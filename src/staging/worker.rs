@@ -1,0 +1,79 @@
+//! The child process that parses files, and the messages that it exchanges with the server.
+//!
+//! A message is two frames, each with its length in front: JSON, then a file's bytes.
+
+use std::io;
+
+use serde::{Deserialize, Serialize, de::DeserializeOwned};
+use tokio::io::{AsyncRead, AsyncReadExt, AsyncWrite, AsyncWriteExt};
+
+/// The hidden subcommand that runs `serve_jobs`.
+pub const COMMAND: &str = "parse-worker";
+
+#[derive(Serialize, Deserialize)]
+pub(super) struct Job {
+    pub name: String,
+    pub limits: office::Limits,
+    pub task: Task,
+}
+
+#[derive(Serialize, Deserialize)]
+pub(super) enum Task {
+    Read(office::ReadOptions),
+    Edit(Vec<office::Edit>, office::EditOptions),
+    CheckEditable,
+}
+
+pub(super) async fn send(pipe: &mut (impl AsyncWrite + Unpin), message: &impl Serialize, bytes: &[u8]) -> io::Result<()> {
+    for frame in [&serde_json::to_vec(message)?, bytes] {
+        pipe.write_u64(frame.len() as u64).await?;
+        pipe.write_all(frame).await?;
+    }
+    pipe.flush().await
+}
+
+pub(super) async fn receive<T: DeserializeOwned>(pipe: &mut (impl AsyncRead + Unpin)) -> io::Result<(T, Vec<u8>)> {
+    let mut frame = async || {
+        let length = pipe.read_u64().await? as usize;
+        let mut bytes = Vec::new();
+        bytes.try_reserve_exact(length)?;
+        bytes.resize(length, 0);
+        pipe.read_exact(&mut bytes).await.map(|_| bytes)
+    };
+    Ok((serde_json::from_slice(&frame().await?)?, frame().await?))
+}
+
+/// Answers jobs on standard input until the server closes it.
+pub async fn serve_jobs(memory_bytes: u64) -> io::Result<()> {
+    cap_memory(memory_bytes)?;
+    let (mut input, mut output) = (tokio::io::BufReader::new(tokio::io::stdin()), tokio::io::BufWriter::new(tokio::io::stdout()));
+    loop {
+        let (Job { name, limits, task }, bytes) = match receive(&mut input).await {
+            Err(error) if error.kind() == io::ErrorKind::UnexpectedEof => return Ok(()),
+            received => received?,
+        };
+        match task {
+            Task::Read(options) => send(&mut output, &office::read(&name, &bytes, &options, &limits), &[]).await?,
+            Task::CheckEditable => send(&mut output, &office::check_editable(&name, &bytes, &limits), &[]).await?,
+            Task::Edit(edits, options) => {
+                let mut outcome = office::edit(&name, &bytes, &edits, &options, &limits);
+                let bytes = outcome.as_mut().map(|edited| std::mem::take(&mut edited.bytes)).unwrap_or_default();
+                send(&mut output, &outcome, &bytes).await?;
+            }
+        }
+    }
+}
+
+#[cfg(target_os = "linux")]
+fn cap_memory(bytes: u64) -> io::Result<()> {
+    // A core dump would put a person's document on disk unencrypted.
+    rlimit::Resource::CORE.set(0, 0)?;
+    let bytes = bytes.min(rlimit::Resource::AS.get_soft()?);
+    rlimit::Resource::AS.set(bytes, bytes)
+}
+
+/// Other systems do not enforce a limit on address space.
+#[cfg(not(target_os = "linux"))]
+fn cap_memory(_bytes: u64) -> io::Result<()> {
+    Ok(())
+}

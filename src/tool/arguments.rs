@@ -1,0 +1,73 @@
+//! Argument schemas that every model provider accepts, and reading arguments as models really send them.
+
+use schemars::{JsonSchema, Schema, generate::SchemaSettings, transform::RecursiveTransform};
+use serde::de::DeserializeOwned;
+use serde_json::{Map, Value};
+
+use super::ToolError;
+
+/// One `$ref`, union or unusual keyword can make a provider refuse the whole tool list.
+pub(super) fn schema_of<A: JsonSchema>() -> Map<String, Value> {
+    let settings = SchemaSettings::draft2020_12().with(|settings| {
+        settings.inline_subschemas = true;
+        settings.meta_schema = None;
+    });
+    let generator = settings.with_transform(RecursiveTransform(flatten)).into_generator();
+    let mut schema = generator.into_root_schema_for::<A>();
+    let root = schema.ensure_object();
+    root.shift_remove("description");
+    root.entry("properties").or_insert_with(|| Map::new().into());
+    std::mem::take(root)
+}
+
+fn flatten(schema: &mut Schema) {
+    let Some(schema) = schema.as_object_mut() else { return };
+    for keyword in ["title", "format", "default", "minimum", "additionalProperties"] {
+        schema.shift_remove(keyword);
+    }
+    if let Some(kind) = schema.get("type").and_then(|kinds| kinds.get(0)).cloned() {
+        schema.insert("type".to_owned(), kind);
+    }
+    if let Some(Value::Array(choices)) = schema.get_mut("enum") {
+        choices.retain(|choice| !choice.is_null());
+    }
+}
+
+/// Repairs what has only one possible meaning: a null for "absent", a quoted number, boolean, list or object,
+/// and a choice in another letter case. Anything else is left for validation to name.
+pub(super) fn repair(fields: &mut Map<String, Value>, schema: &Map<String, Value>) {
+    let Some(properties) = schema.get("properties") else { return };
+    fields.retain(|_, value| !value.is_null());
+    for (name, value) in fields {
+        repair_value(value, &properties[name]);
+    }
+}
+
+fn repair_value(value: &mut Value, schema: &Value) {
+    let wanted = schema["type"].as_str().unwrap_or_default();
+    if let Value::String(text) = value {
+        let mut choices = schema["enum"].as_array().into_iter().flatten();
+        let meant = match wanted {
+            "boolean" => text.to_ascii_lowercase().parse().ok(),
+            "integer" | "number" | "array" | "object" => text.parse().ok(),
+            _ => choices.find(|choice| choice.as_str().is_some_and(|own| own.eq_ignore_ascii_case(text.trim()))).cloned(),
+        };
+        if let Some(meant) = meant {
+            *value = meant;
+        }
+    }
+    if wanted == "array" && value.is_object() && schema["items"]["type"] == "object" {
+        *value = Value::Array(vec![value.take()]);
+    }
+    match (value, schema.as_object()) {
+        (Value::Object(fields), Some(schema)) => repair(fields, schema),
+        (Value::Array(items), _) => items.iter_mut().for_each(|item| repair_value(item, &schema["items"])),
+        (value, _) if wanted == "string" && (value.is_i64() || value.is_u64()) => *value = value.to_string().into(),
+        _ => {}
+    }
+}
+
+pub(super) fn parse<A: DeserializeOwned>(fields: Map<String, Value>) -> Result<A, ToolError> {
+    serde_path_to_error::deserialize(Value::Object(fields))
+        .map_err(|error| ToolError::Caller(format!("The arguments are not valid: {error}. Nothing was done.")))
+}

@@ -1,0 +1,73 @@
+//! `find_tools`, and the three runners. They are split by effect so that a client can approve reads in advance.
+
+use schemars::JsonSchema;
+use serde::Deserialize;
+use serde_json::{Map, Value, json};
+
+use super::{Effect, Output, Registry, Spec, Tool, ToolError, contract::Action, paging};
+
+const DEFAULT_RESULTS: usize = 5;
+const MAX_RESULTS: usize = 20;
+/// Schemas are most of an answer's cost, so only the likeliest tools get theirs.
+const RESULTS_WITH_SCHEMA: usize = 3;
+const MAX_QUERY_CHARS: usize = 1_000;
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub(super) struct FindArguments {
+    /// The job in plain words, or a tool's name
+    query: String,
+    limit: Option<usize>,
+}
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub(super) struct RunArguments {
+    pub tool: String,
+    #[serde(default)]
+    pub arguments: Map<String, Value>,
+}
+
+const fn gateway(name: &'static str, title: &'static str, effect: Effect, description: &'static str) -> Spec {
+    Spec { name, title, description, effect, everyday: true, presets: &[], scopes: &[], requests: &[], replaces: &[], keywords: "" }
+}
+
+pub(super) fn tools() -> Vec<Tool> {
+    let find = Spec {
+        replaces: &["search-tools", "get-tool-schema"],
+        ..gateway(
+            "find_tools",
+            "Find tools",
+            Effect::Read,
+            "Search all Microsoft 365 tools, listed or not. Gives the best matches, with their arguments and runner.",
+        )
+    };
+    let runner = |effect: Effect, title, description| {
+        let spec = Spec { replaces: &["execute-tool"], ..gateway(effect.runner(), title, effect, description) };
+        Tool::with_action::<RunArguments>(spec, Action::Run)
+    };
+    vec![
+        Tool::with_action::<FindArguments>(find, Action::FindTools),
+        runner(Effect::Read, "Run a tool that reads", "Run a tool from find_tools that only reads."),
+        runner(Effect::Write, "Run a tool that writes", "Run a tool from find_tools that changes something."),
+        runner(Effect::Destructive, "Run a destructive tool", "Run a tool from find_tools that deletes or overwrites."),
+    ]
+}
+
+pub(super) fn find(registry: &Registry, arguments: FindArguments) -> Result<Output, ToolError> {
+    if arguments.query.chars().count() > MAX_QUERY_CHARS {
+        return Err(ToolError::Caller(format!("`query` is longer than {MAX_QUERY_CHARS} characters. Name the job in a few words.")));
+    }
+    let limit = paging::within("limit", arguments.limit, DEFAULT_RESULTS, 1..=MAX_RESULTS)?;
+    let found = registry.ranked(&arguments.query).into_iter().take(limit).enumerate().map(|(rank, tool)| {
+        let mut entry = json!({"name": tool.spec.name, "description": tool.spec.description});
+        if !tool.is_gateway() {
+            entry["runner"] = tool.spec.effect.runner().into();
+        }
+        if rank < RESULTS_WITH_SCHEMA {
+            entry["inputSchema"] = json!(tool.schema);
+        }
+        entry
+    });
+    Ok(json!({"tools": found.collect::<Vec<_>>()}).to_string().into())
+}

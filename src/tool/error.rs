@@ -1,0 +1,103 @@
+//! The one error of a tool call, classed by who can act on it.
+
+use crate::{
+    lease::Busy,
+    microsoft::{
+        self,
+        drive::{BadLink, LocateError},
+        entra::TokenError,
+    },
+    staging::ParseError,
+    store::StoreError,
+};
+
+#[derive(Debug, thiserror::Error)]
+pub enum ToolError {
+    /// Says what happened and what to do next.
+    #[error("{0}")]
+    Caller(String),
+    /// The operator's settings, or the app's permissions, forbid the call.
+    #[error("{0}")]
+    Denied(String),
+    /// A preview of what a destructive call would do.
+    #[error("{0}\nNothing was changed. If the person agrees, repeat the call with confirm: true.")]
+    Unconfirmed(String),
+    #[error("{0}{advice}", advice = advice_on(.0))]
+    Microsoft(#[from] microsoft::Error),
+    /// The cause is for the log alone.
+    #[error("The server failed; its log has the cause. Try again, and tell its operator if it keeps failing.")]
+    Internal(String),
+}
+
+fn advice_on(error: &microsoft::Error) -> &'static str {
+    match (error, error.status()) {
+        (microsoft::Error::Unreachable(_) | microsoft::Error::Unanswered(_), _) | (_, Some(500..)) => ". Try again shortly.",
+        (_, Some(403)) => ". You have no permission for this; ask the site's owner.",
+        _ => "",
+    }
+}
+
+impl ToolError {
+    pub fn caller(message: impl Into<String>) -> Self {
+        Self::Caller(message.into())
+    }
+
+    /// Adds what the failure left behind.
+    pub fn and(self, consequence: &str) -> Self {
+        match self {
+            Self::Internal(_) | Self::Unconfirmed(_) => self,
+            error => Self::Caller(format!("{error}\n{consequence}")),
+        }
+    }
+
+    pub(super) fn outcome(&self) -> &'static str {
+        match self {
+            Self::Caller(_) | Self::Microsoft(_) => "failed",
+            Self::Denied(_) => "denied",
+            Self::Unconfirmed(_) => "previewed",
+            Self::Internal(_) => "error",
+        }
+    }
+}
+
+impl From<StoreError> for ToolError {
+    fn from(error: StoreError) -> Self {
+        Self::Internal(error.to_string())
+    }
+}
+
+impl From<TokenError> for ToolError {
+    fn from(error: TokenError) -> Self {
+        Self::Microsoft(error.into())
+    }
+}
+
+impl From<Busy> for ToolError {
+    fn from(_: Busy) -> Self {
+        Self::caller("Another of your calls is still working on this. Nothing was done; try again shortly.")
+    }
+}
+
+impl From<BadLink> for ToolError {
+    fn from(error: BadLink) -> Self {
+        Self::Caller(error.to_string())
+    }
+}
+
+impl From<LocateError> for ToolError {
+    fn from(error: LocateError) -> Self {
+        match error {
+            LocateError::Microsoft(error) => Self::Microsoft(error),
+            error => Self::Caller(error.to_string()),
+        }
+    }
+}
+
+impl From<ParseError> for ToolError {
+    fn from(error: ParseError) -> Self {
+        match error {
+            ParseError::Spawn(_) => Self::Internal(error.to_string()),
+            error => Self::Caller(error.to_string()),
+        }
+    }
+}

@@ -1,0 +1,116 @@
+//! `sp_edit`: change the working copy. Nothing reaches SharePoint until a save.
+
+use office::{Edit, EditOptions, Edited};
+use schemars::{JsonSchema, Schema, SchemaGenerator};
+use serde::Deserialize;
+
+use super::{
+    super::{PRESETS, WRITE_SCOPES, check_size},
+    record::{self, Checkout, Phase},
+};
+use crate::{
+    base::text,
+    microsoft::drive::Link,
+    tool::{Call, Effect, Output, Spec, Tool, ToolError, paging},
+};
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+struct Arguments {
+    url: String,
+    #[schemars(schema_with = "edits_schema")]
+    edits: Vec<Edit>,
+    /// Record Word edits as tracked changes (default true)
+    track: Option<bool>,
+    /// Show the result without keeping it
+    dry_run: Option<bool>,
+    /// The revision you last saw; needed with ids or positions once there are edits
+    revision: Option<u64>,
+}
+
+fn edits_schema(_: &mut SchemaGenerator) -> Schema {
+    schemars::json_schema!({"type": "array", "items": office::edit_schema()})
+}
+
+pub(super) fn tool() -> Tool {
+    let spec = Spec {
+        name: "sp_edit",
+        title: "Edit a document",
+        description: "Edit a file that you opened with sp_open. All edits apply or none; `find` must match once, \
+            in the text with pending changes accepted. Word edits are tracked under your name. \
+            SharePoint is unchanged until sp_save.",
+        effect: Effect::Write,
+        everyday: true,
+        presets: PRESETS,
+        scopes: WRITE_SCOPES,
+        requests: &[],
+        replaces: &[],
+        keywords: "change replace update revise modify amend fix wording text paragraph clause redline docx",
+    };
+    Tool::new(spec, edit)
+}
+
+async fn edit(call: Call, arguments: Arguments) -> Result<Output, ToolError> {
+    let (count, limit) = (arguments.edits.len(), call.services.limits.edits);
+    if count > limit {
+        return Err(ToolError::Caller(format!("{count} edits are over the limit of {limit} in one call (--max-edits). Send them in parts.")));
+    }
+    let claim = Checkout::claim(&call, &Link::parse(&arguments.url)?).await?;
+    let Some(mut checkout) = claim.checkout else {
+        return Err(record::not_open(claim.item.as_ref().map_or("that file", |item| &item.name)));
+    };
+    if checkout.0.state.phase == Phase::Uploading {
+        return Err(ToolError::caller("The last save of this file did not finish. Call sp_save again before editing further."));
+    }
+    let bytes = checkout.bytes(&call).await?;
+    check_revision(&checkout, &arguments)?;
+
+    let name = checkout.0.state.name.clone();
+    let options = EditOptions {
+        author: call.user().name.clone(),
+        now_ms: call.services.clock.now_ms(),
+        track: arguments.track.unwrap_or(true),
+    };
+    let edited = call.services.parser.edit(call.owner(), &name, &bytes, arguments.edits, options).await?;
+    check_size(&call, "The edited file", edited.bytes.len() as u64)?;
+    let (edits, tracked) = (text::count(count, "edit"), if edited.tracked { " as tracked changes" } else { "" });
+    let heading = if arguments.dry_run == Some(true) {
+        format!("Dry run: {edits} would apply to {name}{tracked}. Nothing was kept.")
+    } else if edited.bytes == bytes {
+        format!("Nothing changed: {name} already reads that way.")
+    } else {
+        checkout.0.copies.working = Some(call.services.store.write_copy(call.owner(), &edited.bytes).await?);
+        checkout.0.state.unsaved_edits += count;
+        checkout.0.state.revision += 1;
+        checkout.store(&call, Phase::Open).await?;
+        format!("Applied {edits} to your working copy of {name}{tracked}; it is now at revision {}. sp_save checks it in.", checkout.0.state.revision)
+    };
+    Ok(report(&call, heading, &edited).into())
+}
+
+/// Ids and positions shift with every edit, and another chat may have made one.
+fn check_revision(checkout: &Checkout, arguments: &Arguments) -> Result<(), ToolError> {
+    let current = checkout.0.state.revision;
+    match arguments.revision {
+        Some(seen) if seen != current => Err(ToolError::Caller(format!(
+            "The working copy is at revision {current}, not {seen}, so nothing was applied. Read it again with sp_read."
+        ))),
+        None if checkout.has_unsaved_edits() && arguments.edits.iter().any(Edit::uses_positions) => Err(ToolError::Caller(format!(
+            "These edits use ids or positions, which earlier edits may have moved, so nothing was applied. \
+             If you took them from revision {current}, repeat with revision: {current}; otherwise read the file again."
+        ))),
+        _ => Ok(()),
+    }
+}
+
+fn report(call: &Call, mut page: String, edited: &Edited) -> String {
+    for warning in &edited.warnings {
+        page.push_str(&format!("\nNote: {warning}"));
+    }
+    let changes = edited.changes.iter().zip(1..).map(|(change, number)| format!("{number}. Before: {}\n   After: {}", change.before, change.after));
+    let left_out = edited.changes.len() - paging::fill(call, &mut page, changes);
+    if left_out > 0 {
+        page.push_str(&format!("\nNot shown: {}. sp_read shows the whole working copy.", text::count(left_out, "more change")));
+    }
+    page
+}

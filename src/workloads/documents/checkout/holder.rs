@@ -1,0 +1,93 @@
+//! Who holds a file, and saying why SharePoint refused a step.
+
+use serde::Deserialize;
+
+use crate::{
+    microsoft::{
+        self,
+        drive::{DriveItem, Identity},
+        graph::{Path, Request},
+    },
+    tool::{Call, ToolError},
+};
+
+#[derive(Clone, PartialEq)]
+pub(super) enum Holder {
+    Nobody,
+    Caller,
+    Other(String),
+    /// Graph says that the file is checked out, but not to whom.
+    Unnamed,
+}
+
+impl Holder {
+    pub async fn of(call: &Call, item: &DriveItem) -> Result<Self, microsoft::Error> {
+        let Some(identity) = item.checked_out_by() else { return Ok(Self::Nobody) };
+        Ok(match is_caller(call, &identity).await? {
+            Some(true) => Self::Caller,
+            Some(false) => Self::Other(identity.describe().unwrap_or_else(|| "someone else".to_owned())),
+            None => Self::Unnamed,
+        })
+    }
+
+    /// For a file that we checked out. If an unnamed holder is someone else, SharePoint refuses our writes.
+    pub fn may_be_caller(&self) -> bool {
+        matches!(self, Self::Caller | Self::Unnamed)
+    }
+
+    /// The library's own column names a holder that `publication` hides from everyone else.
+    pub async fn name(self, call: &Call, item: &DriveItem) -> Option<String> {
+        match self {
+            Self::Other(name) => Some(name),
+            Self::Caller => None,
+            Self::Nobody | Self::Unnamed => {
+                let column = call.graph.item_field(&item.reference().ok()?, "CheckoutUser").await.ok().flatten();
+                column.or_else(|| (self == Self::Unnamed).then(|| "someone whom SharePoint does not name".to_owned()))
+            }
+        }
+    }
+}
+
+/// By id, else by address, never by display name. `None` if the identity has neither.
+pub(super) async fn is_caller(call: &Call, identity: &Identity) -> Result<Option<bool>, microsoft::Error> {
+    #[derive(Deserialize)]
+    struct Me {
+        mail: Option<String>,
+    }
+    // SharePoint sometimes gives its own numeric id of a person, which says nothing about Entra's.
+    let entra_id = identity.id.as_ref().filter(|id| uuid::Uuid::try_parse(id).is_ok());
+    Ok(match (entra_id, &identity.email) {
+        (Some(id), _) => Some(id.eq_ignore_ascii_case(&call.user().object_id)),
+        (None, Some(email)) if email.eq_ignore_ascii_case(&call.user().upn) => Some(true),
+        (None, Some(email)) => {
+            let me: Me = call.graph.json(&Request::get(Path::new("/me")).option("$select", "mail")).await?;
+            Some(me.mail.is_some_and(|mail| mail.eq_ignore_ascii_case(email)))
+        }
+        (None, None) => None,
+    })
+}
+
+pub(super) fn checked_out_to(name: &str, holder: &str) -> ToolError {
+    ToolError::Caller(format!("{name} is checked out to {holder}. Ask them to check it in; until then you can only read it."))
+}
+
+/// For a step that failed although nobody else has the file checked out.
+pub(super) fn explain(name: &str, error: microsoft::Error) -> ToolError {
+    match error.refusal() {
+        Some(refusal) if refusal.is_locked() => ToolError::Caller(format!(
+            "{name} is open for editing in Office, in a browser or on a desktop. SharePoint keeps it locked until \
+             a few minutes after the last editor closes it; try again then. ({refusal})"
+        )),
+        _ => error.into(),
+    }
+}
+
+pub(super) fn is_gone(error: &microsoft::Error) -> bool {
+    error.status() == Some(404)
+}
+
+/// Checkout and check-in inside a batch are not documented. These refusals are definite, so the request
+/// may go again by itself.
+pub(super) fn may_be_refusal_of_batch(error: &microsoft::Error) -> bool {
+    matches!(error.status(), Some(400 | 405 | 411 | 501))
+}

@@ -1,0 +1,230 @@
+//! `sp_open`: check a file out and make a working copy.
+
+use schemars::JsonSchema;
+use serde::Deserialize;
+
+use super::{
+    super::{PRESETS, WRITE_SCOPES, check_size, locate_file},
+    holder::{self, Holder},
+    record::{Checkout, Mark, Phase, State},
+};
+use crate::{
+    base::text,
+    microsoft::{
+        self, Answer,
+        drive::{DriveItem, ItemRef, Link, Purpose, STATE_FIELDS},
+    },
+    staging::ParseError,
+    store::{CheckoutRow, Copies},
+    tool::{Call, Effect, Output, Spec, Tool, ToolError},
+};
+
+const UNFINISHED: &str = "The file may now be checked out to you. Call sp_open again to finish, or sp_release to let it go.";
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+struct Arguments {
+    url: String,
+    /// Take over a checkout that you made in Word or the browser
+    adopt: Option<bool>,
+}
+
+pub(super) fn tool() -> Tool {
+    let spec = Spec {
+        name: "sp_open",
+        title: "Check out a document",
+        description: "Check a SharePoint file out to you, so that sp_edit can change it. \
+            Nobody else can edit it until sp_save or sp_release.",
+        effect: Effect::Write,
+        everyday: true,
+        presets: PRESETS,
+        scopes: WRITE_SCOPES,
+        requests: &[
+            "GET /shares/{share-id}/driveItem",
+            "POST /drives/{drive-id}/items/{item-id}/checkout",
+            "GET /drives/{drive-id}/items/{item-id}",
+            "GET /drives/{drive-id}/items/{item-id}/content",
+        ],
+        replaces: &["sp_drive_file_checkout", "sp_open"],
+        keywords: "checkout lock reserve start begin revising controlled",
+    };
+    Tool::new(spec, open)
+}
+
+async fn open(call: Call, arguments: Arguments) -> Result<Output, ToolError> {
+    let link = Link::parse(&arguments.url)?;
+    let (mut item, target) = locate_file(&call, &link, Purpose::Write, &[("$select", STATE_FIELDS)]).await?;
+    let reference = item.reference()?;
+    let claim = Checkout::claim_item(&call, &reference).await?;
+    if claim.checkout.as_ref().is_some_and(|earlier| !earlier.is_saved() || item.checked_out_by().is_some()) {
+        // The call that held the lease before us may have changed the file since it was looked up.
+        item = call.graph.item_state(&reference).await?;
+    }
+    let holder = Holder::of(&call, &item).await?;
+    let was_ours = claim.checkout.as_ref().is_some_and(|earlier| !earlier.is_saved());
+    match &holder {
+        Holder::Other(name) => return Err(holder::checked_out_to(&item.name, name)),
+        Holder::Caller | Holder::Unnamed if !was_ours && arguments.adopt != Some(true) => {
+            return Err(held_elsewhere(&call, &item, holder).await);
+        }
+        _ => {}
+    }
+
+    let mut checkout = claim.checkout.unwrap_or_else(|| {
+        Checkout(CheckoutRow::new(call.owner().to_owned(), &reference.key(), State::opening(&call, &item, reference)))
+    });
+    let is_unchanged = was_ours && checkout.0.state.mark.has_content_of(&item);
+    let has_copy = checkout.0.copies.base.is_some();
+    let report = if checkout.has_unsaved_edits() || (has_copy && is_unchanged && holder.may_be_caller()) {
+        checkout.add_alias(target.alias());
+        resume(&call, &mut checkout, &item, &holder).await?
+    } else {
+        check_size(&call, &item.name, item.size)?;
+        check_room(&call, item.size).await?;
+        let mut state = State::opening(&call, &item, checkout.item().clone());
+        if was_ours {
+            let earlier = &mut checkout.0.state;
+            state.aliases = std::mem::take(&mut earlier.aliases);
+            state.base_version = earlier.base_version.take().filter(|_| holder.may_be_caller()).or(state.base_version);
+        }
+        state.revision = checkout.0.state.revision + u64::from(has_copy);
+        state.has_outside_changes = holder.may_be_caller() && (!is_unchanged || checkout.0.state.has_outside_changes);
+        (checkout.0.state, checkout.0.copies, checkout.0.expires_at_ms) = (state, Copies::default(), None);
+        checkout.add_alias(target.alias());
+        start(&call, &mut checkout, item, &holder).await?
+    };
+    drop(claim.lease);
+    Ok(report.into())
+}
+
+impl State {
+    fn opening(call: &Call, item: &DriveItem, reference: ItemRef) -> Self {
+        Self {
+            item: reference,
+            name: item.name.clone(),
+            url: item.web_url.clone(),
+            aliases: Vec::new(),
+            phase: Phase::Opening,
+            mark: Mark::of(item),
+            base_version: item.version().filter(|_| item.checked_out_by().is_none()).map(str::to_owned),
+            has_outside_changes: false,
+            unsaved_edits: 0,
+            revision: 0,
+            opened_at_ms: call.services.clock.now_ms(),
+        }
+    }
+}
+
+async fn held_elsewhere(call: &Call, item: &DriveItem, holder: Holder) -> ToolError {
+    let adopt = "repeat with adopt: true to go on with that checkout here; what was saved under it stays";
+    ToolError::Caller(match holder.name(call, item).await {
+        None => format!("You already have {} checked out, from Word, the browser or another app. Close it there, then {adopt}.", item.name),
+        Some(name) => format!("{} is checked out to {name}. Ask them to check it in. If that is you, {adopt}.", item.name),
+    })
+}
+
+async fn check_room(call: &Call, size_bytes: u64) -> Result<(), ToolError> {
+    let limit = call.services.limits.stored_bytes;
+    if call.services.store.stored_bytes(call.owner()).await? + size_bytes <= limit {
+        return Ok(());
+    }
+    Err(ToolError::Caller(format!(
+        "Your working copies would pass the limit of {} (--max-stored-bytes). Save or release some; sp_status lists them.",
+        text::size(limit)
+    )))
+}
+
+/// A repeated open never touches the working copy. A checkout that was lost is taken again if the file is as it was.
+async fn resume(call: &Call, checkout: &mut Checkout, item: &DriveItem, holder: &Holder) -> Result<String, ToolError> {
+    let (name, edits) = (&item.name, checkout.edit_count());
+    let phase = checkout.0.state.phase.clone();
+    if matches!(phase, Phase::Uploading | Phase::Uploaded { .. }) {
+        checkout.store(call, phase).await?;
+        return Ok(format!("{name} is already open, with {edits}, and its last save did not finish. Call sp_save again."));
+    }
+    let changed = || super::save::stale(item, holder);
+    if !checkout.0.state.mark.has_content_of(item) {
+        return Err(changed());
+    }
+    if *holder == Holder::Nobody {
+        let (locked, _) = lock(call, checkout, item).await.map_err(|failure| failure.error)?;
+        if !checkout.0.state.mark.has_content_of(&locked) {
+            return Err(changed());
+        }
+    }
+    checkout.follow(item);
+    checkout.store(call, Phase::Open).await?;
+    Ok(format!("{name} is already open and checked out to you, at revision {} with {edits}.", checkout.0.state.revision))
+}
+
+async fn start(call: &Call, checkout: &mut Checkout, item: DriveItem, holder: &Holder) -> Result<String, ToolError> {
+    checkout.follow(&item);
+    checkout.store(call, Phase::Opening).await?;
+    let (item, content) = match holder {
+        Holder::Nobody => match lock(call, checkout, &item).await {
+            Ok(locked) => locked,
+            Err(LockFailure { error, may_be_locked: true }) => return Err(error.and(UNFINISHED)),
+            Err(LockFailure { error, may_be_locked: false }) => return checkout.delete(call).await.and(Err(error)),
+        },
+        _ => (item, None),
+    };
+    // The mark is older than the bytes, so a change between the two shows as a conflict rather than being overwritten.
+    let max_bytes = call.services.limits.file_bytes;
+    let bytes = match content {
+        Some(redirect) => call.graph.follow_content(&redirect, item.size, max_bytes).await,
+        None => call.graph.item_bytes(&item, max_bytes).await,
+    };
+    let bytes = bytes.map_err(|error| ToolError::from(error).and(UNFINISHED))?;
+    let (copy_id, editable) = tokio::join!(
+        call.services.store.write_copy(call.owner(), &bytes),
+        call.services.parser.check_editable(call.owner(), &item.name, &bytes),
+    );
+    checkout.0.copies.base = Some(copy_id?);
+    checkout.0.state.mark = Mark::of(&item);
+    checkout.store(call, Phase::Open).await?;
+
+    let state = &checkout.0.state;
+    let version = state.base_version.as_ref().map(|version| format!(" at version {version}")).unwrap_or_default();
+    let next = match editable {
+        Err(ParseError::File(error)) => format!("sp_edit cannot change it: {error} sp_release lets it go."),
+        _ => "Change it with sp_edit, then sp_save, or sp_release to let it go.".to_owned(),
+    };
+    Ok(format!("{} is checked out to you{version}; your working copy is at revision {}. {next}", state.name, state.revision))
+}
+
+struct LockFailure {
+    error: ToolError,
+    may_be_locked: bool,
+}
+
+/// Takes the checkout. Returns the item as it is under it, and the redirect to its content if that came too.
+async fn lock(call: &Call, checkout: &Checkout, before: &DriveItem) -> Result<(DriveItem, Option<Answer>), LockFailure> {
+    let (graph, reference) = (&call.graph, checkout.item());
+    let unknown = |error: microsoft::Error| LockFailure { error: error.into(), may_be_locked: true };
+    let [mut taken, state, content] = graph.in_order([reference.check_out(), reference.state(), reference.content()]).await;
+    if let (Ok(_), Ok(item)) = (&taken, state.and_then(|answer| answer.json())) {
+        return Ok((item, content.ok()));
+    }
+    if taken.as_ref().is_err_and(holder::may_be_refusal_of_batch) {
+        taken = graph.send(&reference.check_out()).await;
+    }
+    let item = match (graph.item_state(reference).await, &taken) {
+        (Ok(item), _) => item,
+        (Err(_), Err(error)) if !error.outcome_is_unknown() => {
+            return Err(LockFailure { error: holder::explain(&before.name, error.clone()), may_be_locked: false });
+        }
+        (Err(error), _) => return Err(unknown(error)),
+    };
+    let Err(error) = taken else { return Ok((item, None)) };
+    match Holder::of(call, &item).await.map_err(unknown)? {
+        Holder::Caller => Ok((item, None)),
+        holder => {
+            // With no answer at all, the request may yet be carried out.
+            let is_unanswered = matches!(error, microsoft::Error::Unanswered(_));
+            Err(match holder.name(call, &item).await {
+                Some(name) => LockFailure { error: holder::checked_out_to(&item.name, &name), may_be_locked: false },
+                None => LockFailure { error: holder::explain(&item.name, error), may_be_locked: is_unanswered },
+            })
+        }
+    }
+}

@@ -1,0 +1,203 @@
+//! What we store about a file that a person has open. It is bound to the item's id, not to a path.
+
+use std::{sync::Arc, time::Duration};
+
+use bytes::Bytes;
+use office::{ReadOptions, Reading};
+use serde::{Deserialize, Serialize};
+
+use super::super::locate_file;
+use crate::{
+    base::text,
+    lease::Lease,
+    microsoft::drive::{DriveItem, ItemRef, Link, Purpose, STATE_FIELDS},
+    staging::ReadingKey,
+    store::CheckoutRow,
+    tool::{Call, ToolError},
+};
+
+const LEASE_PATIENCE: Duration = Duration::from_secs(30);
+
+#[derive(Clone, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub(super) enum Phase {
+    /// The checkout may have been taken; there is no working copy yet.
+    Opening,
+    Open,
+    /// The upload may have arrived.
+    Uploading,
+    /// SharePoint has the working copy; the check-in, with this comment, may have been made.
+    Uploaded { comment: String },
+    /// Kept for a while, so that a repeated save gets the same answer.
+    Saved { comment: String, report: String },
+    /// The checkout may have been discarded.
+    Releasing,
+}
+
+/// The file in SharePoint as we last knew it. Office files are rewritten on upload, so these are only ever
+/// compared with other values from SharePoint.
+#[derive(Clone, Serialize, Deserialize)]
+pub(super) struct Mark {
+    etag: Option<String>,
+    ctag: Option<String>,
+    hash: Option<String>,
+}
+
+impl Mark {
+    pub fn of(item: &DriveItem) -> Self {
+        Self { etag: item.e_tag.clone(), ctag: item.c_tag.clone(), hash: item.hash().map(str::to_owned) }
+    }
+
+    /// Tags also move with a rename, a column or background processing, so the hash decides where there is one.
+    pub fn has_content_of(&self, item: &DriveItem) -> bool {
+        match (self.hash.as_deref(), item.hash()) {
+            (Some(known), Some(current)) => known == current,
+            _ => (self.etag.is_some() && self.etag == item.e_tag) || (self.ctag.is_some() && self.ctag == item.c_tag),
+        }
+    }
+}
+
+/// This is a stored format: a new field needs a default.
+#[derive(Serialize, Deserialize)]
+pub(super) struct State {
+    pub item: ItemRef,
+    pub name: String,
+    pub url: String,
+    /// The addresses that are known to mean this file.
+    pub aliases: Vec<String>,
+    pub phase: Phase,
+    pub mark: Mark,
+    /// The version that was current before the checkout.
+    pub base_version: Option<String>,
+    /// The checkout holds, or may hold, changes that were not made through this server.
+    pub has_outside_changes: bool,
+    pub unsaved_edits: usize,
+    /// Counts the batches applied, so that an edit by position can say which text it was written against.
+    pub revision: u64,
+    pub opened_at_ms: i64,
+}
+
+pub(in super::super) struct Checkout(pub(super) CheckoutRow<State>);
+
+/// A file's checkout, if there is one, with its lease held.
+pub(super) struct Claim {
+    pub checkout: Option<Checkout>,
+    /// The item, if finding the checkout took a request to Graph.
+    pub item: Option<DriveItem>,
+    pub lease: Lease,
+}
+
+fn changed_meanwhile() -> ToolError {
+    ToolError::caller("Another of your calls changed this checkout meanwhile. Look at sp_status, then try again.")
+}
+
+impl Checkout {
+    pub async fn all(call: &Call) -> Result<Vec<Self>, ToolError> {
+        Ok(call.services.store.checkouts_of(call.owner()).await?.into_iter().map(Self).collect())
+    }
+
+    /// Takes out the one checkout that the link is known to mean. If a path has meant two files, Graph must decide.
+    pub fn named_by(link: &Link, checkouts: &mut Vec<Self>) -> Option<Self> {
+        let alias = link.alias()?;
+        let named = |saved: bool| -> Vec<usize> {
+            let fits = |checkout: &Self| checkout.is_saved() == saved && checkout.0.state.aliases.contains(&alias);
+            (0..checkouts.len()).filter(|&index| fits(&checkouts[index])).collect()
+        };
+        match (named(false).as_slice(), named(true).as_slice()) {
+            (&[only], _) | (&[], &[only]) => Some(checkouts.swap_remove(only)),
+            _ => None,
+        }
+    }
+
+    pub(super) async fn claim(call: &Call, link: &Link) -> Result<Claim, ToolError> {
+        if let Some(known) = Self::named_by(link, &mut Self::all(call).await?) {
+            call.audit_target(known.item().key());
+            return Self::claim_item(call, known.item()).await;
+        }
+        let (item, _) = locate_file(call, link, Purpose::Write, &[("$select", STATE_FIELDS)]).await?;
+        let claim = Self::claim_item(call, &item.reference()?).await?;
+        Ok(Claim { item: Some(item), ..claim })
+    }
+
+    pub(super) async fn claim_item(call: &Call, item: &ItemRef) -> Result<Claim, ToolError> {
+        let lease = call.services.leases.acquire(&format!("checkout {} {}", call.owner(), item.key()), LEASE_PATIENCE).await?;
+        let checkout = call.services.store.checkout(call.owner(), &item.key()).await?.map(Self);
+        Ok(Claim { checkout, item: None, lease })
+    }
+
+    pub fn item(&self) -> &ItemRef {
+        &self.0.state.item
+    }
+
+    pub(super) fn is_saved(&self) -> bool {
+        matches!(self.0.state.phase, Phase::Saved { .. })
+    }
+
+    pub fn has_unsaved_edits(&self) -> bool {
+        self.0.copies.working.is_some()
+    }
+
+    pub(super) fn edit_count(&self) -> String {
+        text::count(self.0.state.unsaved_edits, "unsaved edit")
+    }
+
+    pub fn describe_working_copy(&self) -> String {
+        format!("Your working copy, revision {}, with {}.", self.0.state.revision, self.edit_count())
+    }
+
+    /// Takes up the file's present name and address.
+    pub(super) fn follow(&mut self, item: &DriveItem) {
+        let state = &mut self.0.state;
+        (state.name, state.url) = (item.name.clone(), item.web_url.clone());
+        if let Some(alias) = Link::parse(&item.web_url).ok().and_then(|link| link.alias()) {
+            self.add_alias(alias);
+        }
+    }
+
+    pub(super) fn add_alias(&mut self, alias: String) {
+        if !self.0.state.aliases.contains(&alias) {
+            self.0.state.aliases.push(alias);
+        }
+    }
+
+    pub(super) async fn store(&mut self, call: &Call, phase: Phase) -> Result<(), ToolError> {
+        self.0.state.phase = phase;
+        call.services.store.write_checkout(&mut self.0).await?.then_some(()).ok_or_else(changed_meanwhile)
+    }
+
+    pub(super) async fn delete(&self, call: &Call) -> Result<(), ToolError> {
+        call.services.store.delete_checkout(&self.0).await?.then_some(()).ok_or_else(changed_meanwhile)
+    }
+
+    fn copy_id(&self) -> Result<&String, ToolError> {
+        let copies = &self.0.copies;
+        copies.working.as_ref().or(copies.base.as_ref()).ok_or_else(|| self.not_open())
+    }
+
+    pub(super) fn not_open(&self) -> ToolError {
+        let name = &self.0.state.name;
+        match self.0.state.phase {
+            Phase::Opening => ToolError::Caller(format!("Opening {name} did not finish. Call sp_open again.")),
+            _ => not_open(name),
+        }
+    }
+
+    /// The file with its edits so far.
+    pub(super) async fn bytes(&self, call: &Call) -> Result<Bytes, ToolError> {
+        let bytes = call.services.store.read_copy(call.owner(), self.copy_id()?).await?;
+        Ok(bytes.ok_or_else(changed_meanwhile)?.into())
+    }
+
+    pub async fn read(&self, call: &Call, options: ReadOptions) -> Result<Arc<Reading>, ToolError> {
+        let key = ReadingKey { owner: call.owner().to_owned(), content: self.copy_id()?.clone(), options: options.clone() };
+        let read = async {
+            let bytes = self.bytes(call).await?;
+            Ok(call.services.parser.read(call.owner(), &self.0.state.name, &bytes, options).await?)
+        };
+        call.services.readings.get_or_read(key, read).await
+    }
+}
+
+pub(super) fn not_open(name: &str) -> ToolError {
+    ToolError::Caller(format!("You do not have {name} open here. Call sp_open first."))
+}

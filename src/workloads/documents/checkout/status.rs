@@ -1,0 +1,89 @@
+//! `sp_status`: the caller's checkouts, beside what SharePoint says of each.
+
+use schemars::JsonSchema;
+use serde::Deserialize;
+
+use super::{
+    super::{PRESETS, READ_SCOPES},
+    holder::{self, Holder},
+    record::{Checkout, Phase},
+};
+use crate::{
+    base::text,
+    microsoft::{self, drive::DriveItem},
+    tool::{Call, Effect, Output, Spec, Tool, ToolError, paging},
+};
+
+const DEFAULT_LIMIT: usize = 20;
+const MAX_LIMIT: usize = 100;
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+struct Arguments {
+    limit: Option<usize>,
+    cursor: Option<String>,
+}
+
+pub(super) fn tool() -> Tool {
+    let spec = Spec {
+        name: "sp_status",
+        title: "My checkouts",
+        description: "List the files that you have open here, with their unsaved edits and their state in SharePoint.",
+        effect: Effect::Read,
+        everyday: true,
+        presets: PRESETS,
+        scopes: READ_SCOPES,
+        requests: &["GET /drives/{drive-id}/items/{item-id}"],
+        replaces: &["sp_drive_checkout_list", "sp_status"],
+        keywords: "checked out locked pending working copies still mine",
+    };
+    Tool::new(spec, status)
+}
+
+/// Oldest first. A cursor holds the last key shown, so saving files between pages skips none.
+fn order(checkout: &Checkout) -> (i64, String) {
+    (checkout.0.state.opened_at_ms, checkout.item().key())
+}
+
+async fn status(call: Call, arguments: Arguments) -> Result<Output, ToolError> {
+    let limit = paging::within("limit", arguments.limit, DEFAULT_LIMIT, 1..=MAX_LIMIT)?;
+    let after = call.open_cursor("", arguments.cursor.as_deref())?;
+    let mut open = Checkout::all(&call).await?;
+    open.retain(|checkout| !checkout.is_saved());
+    let mut page = format!("You have {} open here.", text::count(open.len(), "file"));
+    open.retain(|checkout| Some(order(checkout)) > after);
+    open.sort_by_cached_key(order);
+
+    let requests: Vec<_> = open.iter().take(limit).map(|checkout| checkout.item().state()).collect();
+    let mut entries = Vec::new();
+    for (checkout, answer) in open.iter().zip(call.graph.together(&requests).await) {
+        entries.push(describe(&call, checkout, answer.and_then(|answer| answer.json())).await);
+    }
+    let shown = paging::fill(&call, &mut page, entries);
+    Ok(call.with_cursor(page, "", (shown < open.len()).then(|| order(&open[shown - 1]))).into())
+}
+
+async fn describe(call: &Call, checkout: &Checkout, item: Result<DriveItem, microsoft::Error>) -> String {
+    let state = &checkout.0.state;
+    let (name, url) = item.as_ref().map_or((&state.name, &state.url), |item| (&item.name, &item.web_url));
+    let seen = match &item {
+        Ok(item) => Holder::of(call, item).await.map(|holder| (holder, state.mark.has_content_of(item))),
+        Err(error) => Err(error.clone()),
+    };
+    let in_sharepoint = match seen {
+        Ok((Holder::Caller | Holder::Unnamed, true)) => "checked out to you".to_owned(),
+        Ok((Holder::Caller | Holder::Unnamed, false)) => "checked out to you, and changed since you opened it".to_owned(),
+        Ok((Holder::Other(holder), _)) => format!("now checked out to {holder}"),
+        Ok((Holder::Nobody, _)) => "no longer checked out to you".to_owned(),
+        Err(error) if holder::is_gone(&error) => "deleted, or moved to another library".to_owned(),
+        Err(error) => format!("state unknown ({error})"),
+    };
+    let unfinished = match state.phase {
+        Phase::Opening => "; sp_open did not finish, repeat it",
+        Phase::Uploading | Phase::Uploaded { .. } => "; sp_save did not finish, repeat it",
+        Phase::Releasing => "; sp_release did not finish, repeat it",
+        Phase::Open | Phase::Saved { .. } => "",
+    };
+    let age = text::age(call.services.clock.now_ms() - state.opened_at_ms);
+    format!("- {name}: opened {age} ago, {}, {in_sharepoint}{unfinished}\n  {url}", checkout.edit_count())
+}

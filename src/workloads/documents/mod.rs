@@ -1,0 +1,56 @@
+//! SharePoint and OneDrive documents: find, read, check out, edit, check in.
+
+mod checkout;
+mod list;
+mod read;
+mod search;
+
+use crate::{
+    base::text,
+    microsoft::drive::{DriveItem, Found, Link, Purpose, Target},
+    tool::{Call, Tool, ToolError},
+};
+
+const PRESETS: &[&str] = &["documents", "files", "onedrive", "personal", "work"];
+/// `Sites.Read.All` also allows looking a library up by its URL, where a tenant refuses the short way.
+const READ_SCOPES: &[&str] = &["Sites.Read.All", "Files.Read.All", "Sites.Selected", "Files.Read"];
+const WRITE_SCOPES: &[&str] = &["Files.ReadWrite.All", "Sites.ReadWrite.All", "Sites.Selected", "Files.ReadWrite"];
+
+pub fn tools() -> Vec<Tool> {
+    [search::tool(), list::tool(), read::tool()].into_iter().chain(checkout::tools()).collect()
+}
+
+/// The file that a link names, and the reading of the link that led to it.
+async fn locate_file<'a>(
+    call: &Call,
+    link: &'a Link,
+    purpose: Purpose,
+    options: &[(&'static str, &str)],
+) -> Result<(DriveItem, &'a Target), ToolError> {
+    match call.services.locator.locate(&call.graph, link, purpose, options).await? {
+        (Found::Item(item), target) if item.file.is_some() => {
+            call.audit_target(item.reference()?.key());
+            Ok((*item, target))
+        }
+        (Found::Item(item), _) if item.package.is_some() => {
+            Err(ToolError::caller("That is a OneNote notebook, which SharePoint does not serve as a file."))
+        }
+        _ => Err(ToolError::caller("That address is a folder, library or site, not a file. sp_list shows what it holds.")),
+    }
+}
+
+fn check_size(call: &Call, name: &str, size_bytes: u64) -> Result<(), ToolError> {
+    let limit = call.services.limits.file_bytes;
+    if size_bytes <= limit {
+        return Ok(());
+    }
+    let (size, limit) = (text::size(size_bytes), text::size(limit));
+    Err(ToolError::Caller(format!("{name} is {size}, over the limit of {limit} for a file (--max-file-bytes). Open it in its own application.")))
+}
+
+/// Such as "2026-03-01 by Ada Example". The date is UTC's.
+fn last_change(item: &DriveItem) -> String {
+    let date = item.last_modified_date_time.as_deref().and_then(|time| time.get(..10));
+    let author = item.last_modified_by.user.as_ref().and_then(|user| user.display_name.as_deref());
+    date.into_iter().chain(author).collect::<Vec<_>>().join(" by ")
+}

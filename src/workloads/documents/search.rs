@@ -1,0 +1,151 @@
+//! `sp_search`: Microsoft Search over the files that the caller can open.
+
+use schemars::JsonSchema;
+use serde::Deserialize;
+use serde_json::json;
+
+use super::last_change;
+use crate::{
+    base::text,
+    microsoft::{
+        drive::{DriveItem, Link, Target},
+        graph::{Page, Path, Request},
+    },
+    tool::{Call, Effect, Output, Spec, Tool, ToolError, paging},
+};
+
+const DEFAULT_LIMIT: usize = 10;
+const MAX_LIMIT: usize = 200;
+/// SharePoint's limit for a whole query.
+const MAX_QUERY_CHARS: usize = 4_096;
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+struct Arguments {
+    /// Words, "phrases" or KQL
+    query: String,
+    /// URL of a site, library or folder to search in
+    #[serde(alias = "site")]
+    folder: Option<String>,
+    /// Such as docx
+    file_type: Option<String>,
+    /// YYYY-MM-DD
+    modified_after: Option<String>,
+    limit: Option<usize>,
+    cursor: Option<String>,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct Response {
+    #[serde(default)]
+    hits_containers: Vec<Hits>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(rename_all = "camelCase", default)]
+struct Hits {
+    hits: Option<Vec<Hit>>,
+    more_results_available: bool,
+}
+
+#[derive(Deserialize)]
+struct Hit {
+    summary: Option<String>,
+    resource: DriveItem,
+}
+
+pub(super) fn tool() -> Tool {
+    let spec = Spec {
+        name: "sp_search",
+        title: "Search documents",
+        description: "Search SharePoint and OneDrive files by name and content. Gives URLs and matching passages.",
+        effect: Effect::Read,
+        everyday: true,
+        presets: &["documents", "files", "search", "work"],
+        scopes: &["Sites.Read.All", "Files.Read.All"],
+        requests: &["POST /search/query"],
+        replaces: &["sp_search_query", "sp_search"],
+        keywords: "find look locate where which keyword mention about document policy",
+    };
+    Tool::new(spec, search)
+}
+
+async fn search(call: Call, arguments: Arguments) -> Result<Output, ToolError> {
+    let limit = paging::within("limit", arguments.limit, DEFAULT_LIMIT, 1..=MAX_LIMIT)?;
+    let query = kql(&arguments)?;
+    let from: usize = call.open_cursor(&query, arguments.cursor.as_deref())?.unwrap_or(0);
+    let body = json!({"requests": [{"entityTypes": ["driveItem"], "query": {"queryString": query}, "from": from, "size": limit}]});
+    let answer: Page<Response> = call.graph.json(&Request::query(Path::new("/search/query"), body)).await?;
+    let container = answer.value.into_iter().flat_map(|response| response.hits_containers).next().unwrap_or_default();
+    let hits = container.hits.unwrap_or_default();
+    if hits.is_empty() {
+        let advice = "The search index lags behind changes and leaves out some file types; sp_list shows a folder as it is.";
+        return Ok(format!("No {}files match. {advice}", if from > 0 { "more " } else { "" }).into());
+    }
+    let mut page = "Best match first:".to_owned();
+    let shown = paging::fill(&call, &mut page, hits.iter().map(describe));
+    let has_more = shown < hits.len() || container.more_results_available;
+    Ok(call.with_cursor(page, &query, has_more.then_some(from + shown)).into())
+}
+
+fn describe(hit: &Hit) -> String {
+    let item = &hit.resource;
+    let mut entry = format!("- {} ({}, {})\n  {}", item.name, text::size(item.size), last_change(item), item.web_url.replace(' ', "%20"));
+    let summary = hit.summary.as_deref().unwrap_or_default().replace("<ddd/>", "…").replace("<c0>", "").replace("</c0>", "");
+    if !summary.trim().is_empty() {
+        entry.push_str(&format!("\n  > {}", text::one_line(&summary)));
+    }
+    entry
+}
+
+fn kql(arguments: &Arguments) -> Result<String, ToolError> {
+    let words = contained(&arguments.query);
+    if words.is_empty() {
+        return Err(ToolError::caller("`query` is empty. Give words to search for, or use sp_list to browse."));
+    }
+    let given = |value: &Option<String>| value.as_deref().map(str::trim).filter(|text| !text.is_empty()).map(str::to_owned);
+    let mut terms = vec![format!("({words})")];
+    if let Some(folder) = given(&arguments.folder) {
+        let Some(Target::Place(place)) = Link::parse(&folder)?.readings.pop() else {
+            return Err(ToolError::caller("`folder` must be a plain site, library or folder URL. sp_list shows it for a link."));
+        };
+        terms.push(format!("path:\"{}\"", place.unencoded_url().replace('"', "")));
+    }
+    if let Some(file_type) = given(&arguments.file_type) {
+        let extension = file_type.trim_start_matches(['*', '.']).to_lowercase();
+        if extension.is_empty() || !extension.chars().all(char::is_alphanumeric) {
+            return Err(ToolError::caller("`file_type` must be one extension, such as docx."));
+        }
+        terms.push(format!("filetype:{extension}"));
+    }
+    if let Some(date) = given(&arguments.modified_after) {
+        terms.push(format!("LastModifiedTime>={}", parse_date(&date)?));
+    }
+    let query = terms.join(" AND ");
+    if query.chars().count() > MAX_QUERY_CHARS {
+        return Err(ToolError::Caller(format!("The search is longer than SharePoint's limit of {MAX_QUERY_CHARS} characters.")));
+    }
+    Ok(query)
+}
+
+fn parse_date(text: &str) -> Result<jiff::civil::Date, ToolError> {
+    let spellings = ["%Y-%m-%d", "%Y/%m/%d", "%Y.%m.%d", "%d %B %Y", "%d %b %Y", "%B %d, %Y", "%b %d, %Y"];
+    let spelled = spellings.iter().find_map(|format| jiff::civil::Date::strptime(format, text).ok());
+    let date = spelled.or_else(|| text.get(..10)?.parse().ok()).filter(|date| date.year() >= 1000);
+    date.ok_or_else(|| ToolError::caller("`modified_after` must be a date such as 2026-03-31; day/month orders differ too much to guess."))
+}
+
+/// Quotes and brackets that do not pair up would reach outside the caller's term and undo the filters,
+/// so then they are taken as punctuation.
+fn contained(query: &str) -> String {
+    let query = query.replace(['“', '”'], "\"");
+    let mut outside_quotes = query.split('"').step_by(2).flat_map(str::chars);
+    let depth = outside_quotes.try_fold(0_usize, |depth, character| match character {
+        '(' => Some(depth + 1),
+        ')' => depth.checked_sub(1),
+        _ => Some(depth),
+    });
+    let is_balanced = depth == Some(0) && query.matches('"').count().is_multiple_of(2);
+    text::one_line(&if is_balanced { query } else { query.replace(['"', '(', ')'], " ") })
+}

@@ -1,0 +1,3 @@
+//! The tools, grouped by Microsoft workload. Workloads do not import each other.
+
+pub mod documents;
