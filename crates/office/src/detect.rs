@@ -1,0 +1,156 @@
+//! Tells a file's type from its bytes. The name only decides whether the file is misnamed.
+
+use std::io::{Cursor, ErrorKind};
+
+use crate::package::Package;
+use crate::{Error, Limits};
+
+const COMPOUND_FILE: &[u8] = b"\xD0\xCF\x11\xE0\xA1\xB1\x1A\xE1";
+const SNIFFED_BYTES: usize = 8192;
+
+pub enum Content<'a> {
+    Text,
+    Word(Package<'a>),
+}
+
+pub struct Detected<'a> {
+    pub content: Content<'a>,
+    /// Set when the content can be read although the name says something else.
+    pub wrong_name: Option<Error>,
+}
+
+impl<'a> Detected<'a> {
+    pub fn rightly_named(self) -> Result<Content<'a>, Error> {
+        self.wrong_name.map_or(Ok(self.content), Err)
+    }
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Kind {
+    Text,
+    Word,
+    Excel,
+    PowerPoint,
+    LegacyWord,
+    LegacyExcel,
+    LegacyPowerPoint,
+    OutlookMessage,
+    OpenDocument,
+    Pdf,
+    Rtf,
+    Picture,
+    Archive,
+    Binary,
+}
+
+/// Each kind, how to name it in a message, and the extensions that promise it.
+const KINDS: &[(Kind, &str, &[&str])] = &[
+    (Kind::Text, "plain text", &["txt", "md", "csv", "tsv", "json", "html"]),
+    (Kind::Word, "a Word document (.docx)", &["docx", "docm", "dotx", "dotm"]),
+    (Kind::Excel, "an Excel workbook (.xlsx)", &["xlsx", "xlsm", "xlsb", "xltx", "xltm"]),
+    (Kind::PowerPoint, "a PowerPoint presentation (.pptx)", &["pptx", "pptm", "potx", "ppsx"]),
+    (Kind::LegacyWord, "a Word 97-2003 document (.doc)", &["doc", "dot"]),
+    (Kind::LegacyExcel, "an Excel 97-2003 workbook (.xls)", &["xls"]),
+    (Kind::LegacyPowerPoint, "a PowerPoint 97-2003 presentation (.ppt)", &["ppt", "pps"]),
+    (Kind::OutlookMessage, "an Outlook message (.msg)", &["msg"]),
+    (Kind::OpenDocument, "an OpenDocument file", &["odt", "ods", "odp"]),
+    (Kind::Pdf, "a PDF document (.pdf)", &["pdf"]),
+    (Kind::Rtf, "a Rich Text document (.rtf)", &["rtf"]),
+    (Kind::Picture, "a picture", &["png", "jpg", "jpeg", "gif", "webp", "tif", "tiff"]),
+    (Kind::Archive, "a zip archive", &[]),
+    (Kind::Binary, "binary data of an unknown type", &[]),
+];
+
+pub fn detect<'a>(name: &str, bytes: &'a [u8], limits: &Limits) -> Result<Detected<'a>, Error> {
+    let extension = name.rsplit_once('.').map(|(_, extension)| extension.to_lowercase()).unwrap_or_default();
+    let promised =
+        KINDS.iter().find(|(_, _, extensions)| extensions.contains(&extension.as_str())).map(|entry| entry.0);
+    let promises_binary = promised.is_some_and(|kind| kind != Kind::Text);
+    if promises_binary && (b"PK\x03\x04".starts_with(bytes) || COMPOUND_FILE.starts_with(bytes)) {
+        return Err(Error::Truncated);
+    }
+
+    let package = bytes.starts_with(b"PK\x03\x04").then(|| Package::open(bytes, limits)).transpose()?;
+    let kind = match &package {
+        Some(package) => package_kind(package)?,
+        None if bytes.starts_with(COMPOUND_FILE) => compound_kind(bytes)?,
+        None => flat_kind(bytes),
+    };
+    let description = KINDS.iter().find(|entry| entry.0 == kind).map_or("", |entry| entry.1).to_owned();
+    let wrong_name = promised
+        .is_some_and(|promised| promised != kind && (promises_binary || kind != Kind::Binary))
+        .then(|| Error::Misnamed { extension, content: description.clone() });
+
+    match (kind, package, wrong_name) {
+        (Kind::Word, Some(package), wrong_name) => Ok(Detected { content: Content::Word(package), wrong_name }),
+        // Text under a document's name is usually an error page or base64, and not the document.
+        (_, _, Some(misnamed)) => Err(misnamed),
+        (Kind::Text, ..) if bytes.len() as u64 > limits.max_unpacked_bytes => {
+            Err(Error::OverLimit(format!("it holds more than {} bytes", limits.max_unpacked_bytes)))
+        }
+        (Kind::Text, ..) => Ok(Detected { content: Content::Text, wrong_name: None }),
+        _ => Err(Error::Unsupported(description)),
+    }
+}
+
+fn package_kind(package: &Package) -> Result<Kind, Error> {
+    let Some(main) = package.main_part()? else {
+        return Ok(if package.has("META-INF/manifest.xml") { Kind::OpenDocument } else { Kind::Archive });
+    };
+    let content_type = package.content_type(&main)?.unwrap_or_default();
+    let names = |words: [&str; 2]| words.iter().any(|word| content_type.contains(word));
+    Ok(if names(["wordprocessingml", "ms-word"]) {
+        Kind::Word
+    } else if names(["spreadsheetml", "ms-excel"]) {
+        Kind::Excel
+    } else if names(["presentationml", "ms-powerpoint"]) {
+        Kind::PowerPoint
+    } else {
+        Kind::Archive
+    })
+}
+
+/// The container of Office 97-2003 files also wraps every encrypted Office file ([MS-OFFCRYPTO]).
+fn compound_kind(bytes: &[u8]) -> Result<Kind, Error> {
+    let file = cfb::CompoundFile::open(Cursor::new(bytes)).map_err(|error| {
+        let points_past_the_end = error.kind() == ErrorKind::UnexpectedEof || error.to_string().contains("count");
+        if points_past_the_end || !bytes.len().is_multiple_of(512) {
+            Error::Truncated
+        } else {
+            Error::damaged("its container", error)
+        }
+    })?;
+    let names: Vec<String> = file.walk().map(|entry| entry.name().to_owned()).collect();
+    if names.iter().any(|name| name.trim_start_matches(char::is_control).starts_with("DRM")) {
+        return Err(Error::RightsManaged);
+    }
+    if file.exists("EncryptedPackage") {
+        return Err(Error::Encrypted);
+    }
+    let streams = [
+        ("WordDocument", Kind::LegacyWord),
+        ("Workbook", Kind::LegacyExcel),
+        ("Book", Kind::LegacyExcel),
+        ("PowerPoint Document", Kind::LegacyPowerPoint),
+        ("__properties_version1.0", Kind::OutlookMessage),
+    ];
+    Ok(streams.iter().find(|(stream, _)| file.exists(stream)).map_or(Kind::Binary, |entry| entry.1))
+}
+
+fn flat_kind(bytes: &[u8]) -> Kind {
+    let starts = |magics: &[&[u8]]| magics.iter().any(|magic| bytes.starts_with(magic));
+    if starts(&[b"%PDF-"]) {
+        Kind::Pdf
+    } else if starts(&[b"{\\rtf"]) {
+        Kind::Rtf
+    } else if starts(&[b"\x89PNG", b"\xFF\xD8\xFF", b"GIF87a", b"GIF89a", b"II*\0", b"MM\0*"])
+        || bytes.get(8..15) == Some(b"WEBPVP8")
+    {
+        Kind::Picture
+    } else if encoding_rs::Encoding::for_bom(bytes).is_none() && bytes.iter().take(SNIFFED_BYTES).any(|byte| *byte == 0)
+    {
+        Kind::Binary
+    } else {
+        Kind::Text
+    }
+}

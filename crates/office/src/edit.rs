@@ -1,0 +1,195 @@
+//! The edit request. It is one flat object, because some model hosts drop schema unions.
+
+use serde::{Deserialize, Serialize};
+use serde_json::{Value, json};
+
+use crate::Error;
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Op {
+    #[default]
+    Replace,
+    Insert,
+    Delete,
+    Rewrite,
+    SetCell,
+    InsertRow,
+    DeleteRow,
+    Comment,
+    Reply,
+    Resolve,
+    Accept,
+    Reject,
+}
+
+impl Op {
+    /// The fields that the operation needs, and those it may also take.
+    fn fields(self) -> (&'static [&'static str], &'static [&'static str]) {
+        match self {
+            Op::Replace => (&["find", "text"], &["in", "through", "occurrence", "all", "comment"]),
+            Op::Insert => (&["text"], &["find", "in", "occurrence", "position", "style"]),
+            Op::Delete => (&[], &["find", "in", "through", "occurrence"]),
+            Op::Rewrite => (&["text"], &[]),
+            Op::SetCell => (&["in", "row", "column", "text"], &[]),
+            Op::InsertRow => (&["cells"], &["in", "row", "find", "occurrence", "position"]),
+            Op::DeleteRow => (&[], &["in", "row", "find", "occurrence"]),
+            Op::Comment => (&["text"], &["find", "in", "through", "occurrence"]),
+            Op::Reply => (&["id", "text"], &[]),
+            Op::Resolve => (&["id"], &[]),
+            Op::Accept | Op::Reject => (&[], &["id", "all"]),
+        }
+    }
+
+    pub(crate) fn name(self) -> String {
+        json!(self).as_str().unwrap_or_default().to_owned()
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Position {
+    Before,
+    After,
+    Start,
+    End,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Edit {
+    pub op: Op,
+    pub find: Option<String>,
+    pub text: Option<String>,
+    /// A paragraph, table or story id in Word; a line number in a text file.
+    #[serde(rename = "in")]
+    pub within: Option<String>,
+    pub through: Option<String>,
+    pub occurrence: Option<usize>,
+    pub all: Option<bool>,
+    pub comment: Option<String>,
+    pub position: Option<Position>,
+    pub style: Option<String>,
+    pub row: Option<usize>,
+    pub column: Option<usize>,
+    pub cells: Option<Vec<String>>,
+    /// A comment (`c3`) or a pending change (`r12`).
+    pub id: Option<String>,
+}
+
+impl Edit {
+    pub fn replace(find: impl Into<String>, text: impl Into<String>) -> Self {
+        Self { find: Some(find.into()), text: Some(text.into()), ..Self::default() }
+    }
+
+    /// Whether the edit counts paragraphs, rows or matches, so that it means something else once
+    /// the file has changed. Ids of comments and pending changes are stored in the file and do not move.
+    pub fn uses_positions(&self) -> bool {
+        self.within.is_some() || self.row.is_some() || self.occurrence.is_some()
+    }
+
+    pub(crate) fn new_text(&self) -> &str {
+        self.text.as_deref().unwrap_or_default()
+    }
+
+    pub(crate) fn wants_all(&self) -> bool {
+        self.all == Some(true)
+    }
+
+    /// A field that the operation would ignore is refused, since the caller meant something by it.
+    pub(crate) fn check_fields(&self) -> Result<(), Error> {
+        let (needed, optional) = self.op.fields();
+        let op = self.op.name();
+        let fields = json!(self);
+        if let Some(missing) = needed.iter().find(|name| fields[**name].is_null()) {
+            return Err(Error::invalid(format!("`{op}` needs `{missing}`.")));
+        }
+        let taken = [needed, optional].concat();
+        for (name, value) in fields.as_object().into_iter().flatten() {
+            let given = !value.is_null() && *value != false;
+            if given && name != "op" && !taken.contains(&name.as_str()) {
+                return Err(Error::invalid(format!("`{op}` does not take `{name}`. It takes: {}.", taken.join(", "))));
+            }
+        }
+        let problem = if self.find.as_deref() == Some("") {
+            "`find` is empty. Quote the text to look for."
+        } else if [self.occurrence, self.row, self.column].contains(&Some(0)) {
+            "`occurrence`, `row` and `column` count from 1."
+        } else if self.through.is_some() && self.within.is_none() {
+            "`through` needs `in`, which names where the range starts."
+        } else if self.wants_all() && self.occurrence.is_some() {
+            "Give `all` or `occurrence`, not both."
+        } else if matches!(self.op, Op::Accept | Op::Reject) && self.wants_all() == self.id.is_some() {
+            "Give either the `id` of a pending change or `all: true`."
+        } else if matches!(self.op, Op::Delete | Op::Comment | Op::InsertRow | Op::DeleteRow)
+            && self.find.is_none()
+            && self.within.is_none()
+        {
+            "Say where, with `find` or `in`."
+        } else {
+            return Ok(());
+        };
+        Err(Error::invalid(problem))
+    }
+}
+
+/// The JSON Schema of one [`Edit`], written for a language model.
+pub fn edit_schema() -> Value {
+    let string = |description: &str| json!({"type": "string", "description": description});
+    let count = |description: &str| json!({"type": "integer", "minimum": 1, "description": description});
+    json!({
+        "type": "object",
+        "required": ["op"],
+        "additionalProperties": false,
+        "properties": {
+            "op": {
+                "type": "string",
+                "enum": ["replace", "insert", "delete", "rewrite", "set_cell", "insert_row", "delete_row", "comment", "reply", "resolve", "accept", "reject"],
+                "description": "replace(find,text); insert(text,find|in,position) and delete(find|in) whole paragraphs or lines; rewrite(text) a text file; set_cell(in,row,column,text); insert_row(cells,find|in+row); delete_row(find|in+row); comment(find|in,text); reply(id,text); resolve(id); accept/reject(id|all)"
+            },
+            "find": string("Text that occurs once, with pending changes accepted"),
+            "text": string("New text; Markdown for insert"),
+            "in": string("Id from a read with ids: p12, t2, header1, or a line number"),
+            "through": string("Last id of a range starting at `in`"),
+            "occurrence": count("Which match of find"),
+            "all": {"type": "boolean", "description": "Every match, or every pending change"},
+            "comment": string("Comment to attach to a replace"),
+            "position": {"type": "string", "enum": ["before", "after", "start", "end"]},
+            "style": string("Paragraph style for insert"),
+            "row": {"type": "integer", "minimum": 1},
+            "column": {"type": "integer", "minimum": 1},
+            "cells": {"type": "array", "items": {"type": "string"}},
+            "id": string("Comment (c3) or pending change (r12)")
+        }
+    })
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct EditOptions {
+    /// The name on tracked changes and comments.
+    pub author: String,
+    pub now_ms: i64,
+    pub track: bool,
+}
+
+impl Default for EditOptions {
+    fn default() -> Self {
+        Self { author: String::new(), now_ms: 0, track: true }
+    }
+}
+
+/// The passage that one edit touched. `after` is read back from the new bytes.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Change {
+    pub before: String,
+    pub after: String,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Edited {
+    pub bytes: Vec<u8>,
+    pub tracked: bool,
+    /// One for each edit, in the order given.
+    pub changes: Vec<Change>,
+    pub warnings: Vec<String>,
+}
