@@ -19,10 +19,11 @@ pub(super) fn run(flags: &ArgMatches) -> anyhow::Result<()> {
     let registry = app::registry(Values::default().read(ToolsConfig::read)?);
     let entries = registry.all().map(|tool| {
         let spec = &tool.spec;
+        let presets = [&["all"], spec.presets].concat();
         json!({
             "name": spec.name,
             "description": spec.description,
-            "preset": [&["all"], spec.presets].concat(),
+            "preset": presets,
             "effect": spec.effect,
             "scopes": spec.scopes,
             "requests": spec.requests,
