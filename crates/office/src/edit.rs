@@ -154,7 +154,7 @@ pub fn edit_schema() -> Value {
             "occurrence": count("Which match of find"),
             "all": {"type": "boolean", "description": "Every match, or every pending change"},
             "comment": string("Comment to attach to a replace"),
-            "position": {"type": "string", "enum": ["before", "after", "start", "end"]},
+            "position": {"type": "string", "enum": ["before", "after", "start", "end"], "description": "start/end: inside the named paragraph, else of the file"},
             "style": string("Paragraph style for insert"),
             "row": {"type": "integer", "minimum": 1},
             "column": {"type": "integer", "minimum": 1},

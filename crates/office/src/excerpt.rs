@@ -6,7 +6,7 @@ use crate::Change;
 
 const CONTEXT_BYTES: usize = 100;
 const MAX_QUOTED_BYTES: usize = 1200;
-const MAX_PLACES: usize = 5;
+pub const MAX_PLACES: usize = 5;
 
 /// `text`, or its two ends if it is longer than `max_bytes`.
 pub fn shorten(text: &str, max_bytes: usize) -> String {

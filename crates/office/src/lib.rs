@@ -54,3 +54,17 @@ pub fn check_editable(name: &str, bytes: &[u8], limits: &Limits) -> Result<(), E
         Content::Word(package) => word::check_editable(&package),
     }
 }
+
+/// Makes a .docx from Markdown. A template (.docx or .dotx) gives its styles, page setup, headers
+/// and footers, and its text is left out. Nothing is tracked; `options` names the author.
+pub fn create_word(
+    markdown: &str,
+    template: Option<&[u8]>,
+    options: &EditOptions,
+    limits: &Limits,
+) -> Result<Vec<u8>, Error> {
+    match template.map(|bytes| detect::detect("", bytes, limits)).transpose()?.map(|detected| detected.content) {
+        None | Some(Content::Word(_)) => word::create(markdown, template, options, limits),
+        Some(_) => Err(Error::invalid("The template is not a Word file. Use a .docx or .dotx.")),
+    }
+}

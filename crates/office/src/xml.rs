@@ -142,8 +142,43 @@ impl<'a> Splices<'a> {
     }
 
     pub fn append_child(&mut self, node: Node, child: &str) {
-        let content = self.take(content_range(node)) + child;
-        self.replace(node.range(), with_content(node, &content));
+        let (content, end) = (content_range(node), node.range().end);
+        if content.end == end {
+            self.replace(end - "/>".len()..end, format!(">{child}{}", close_tag(node)));
+        } else {
+            let text = child.to_owned() + &self.take(content.end..end);
+            self.replace(content.end..end, text);
+        }
+    }
+
+    /// Binds `prefix` on the root element unless it is bound already. With `ignorable`, also tells
+    /// older readers to skip it, as Office does for its extension namespaces.
+    pub fn declare(&mut self, root: Node, prefix: &str, namespace: &str, ignorable: bool) -> Result<(), Error> {
+        match root.lookup_namespace_uri(Some(prefix)) {
+            Some(bound) if bound == namespace => return Ok(()),
+            Some(_) => {
+                return Err(Error::invalid(format!(
+                    "The file uses the XML prefix `{prefix}` in an unusual way. Save it once in Office and try again."
+                )));
+            }
+            None => {}
+        }
+        let mut added = format!(" xmlns:{prefix}=\"{}\"", escape(namespace));
+        match root.attribute_node((MARKUP_COMPATIBILITY, "Ignorable")).filter(|_| ignorable) {
+            Some(listed) => self.replace(
+                listed.range(),
+                format!("{}=\"{} {prefix}\"", &self.source[listed.range_qname()], escape(listed.value())),
+            ),
+            None if ignorable && root.lookup_namespace_uri(Some("mc")).is_some() => {
+                added += &format!(" mc:Ignorable=\"{prefix}\"")
+            }
+            None if ignorable => added += &format!(" xmlns:mc=\"{MARKUP_COMPATIBILITY}\" mc:Ignorable=\"{prefix}\""),
+            None => {}
+        }
+        let name = root.range().start..root.range().start + 1 + qualified_name(root).len();
+        let text = self.take(name.clone()) + &added;
+        self.replace(name, text);
+        Ok(())
     }
 
     pub fn finish(mut self) -> (String, Shift) {
@@ -180,37 +215,4 @@ impl Shift {
         };
         start..end
     }
-}
-
-/// Binds `prefix` on the root element unless it is bound already. With `ignorable`, also tells
-/// older readers to skip it, as Office does for its extension namespaces.
-pub fn declare(part: &str, text: &str, prefix: &str, namespace: &str, ignorable: bool) -> Result<String, Error> {
-    let document = parse(part, text)?;
-    let root = document.root_element();
-    match root.lookup_namespace_uri(Some(prefix)) {
-        Some(bound) if bound == namespace => return Ok(text.to_owned()),
-        Some(_) => {
-            return Err(Error::invalid(format!(
-                "{part} uses the prefix `{prefix}` in an unusual way. Save the file once in Office and try again."
-            )));
-        }
-        None => {}
-    }
-    let mut added = format!(" xmlns:{prefix}=\"{namespace}\"");
-    let mut splices = Splices::new(text);
-    let listed = root.attribute_node((MARKUP_COMPATIBILITY, "Ignorable"));
-    match listed.filter(|_| ignorable) {
-        Some(listed) => splices.replace(
-            listed.range(),
-            format!("{}=\"{} {prefix}\"", &text[listed.range_qname()], escape(listed.value())),
-        ),
-        None if ignorable && root.lookup_namespace_uri(Some("mc")).is_some() => {
-            added += &format!(" mc:Ignorable=\"{prefix}\"")
-        }
-        None if ignorable => added += &format!(" xmlns:mc=\"{MARKUP_COMPATIBILITY}\" mc:Ignorable=\"{prefix}\""),
-        None => {}
-    }
-    let name = qualified_name(root);
-    splices.replace(root.range().start..root.range().start + 1 + name.len(), format!("<{name}{added}"));
-    Ok(splices.finish().0)
 }

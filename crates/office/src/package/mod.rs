@@ -16,6 +16,7 @@ use crate::{Error, Limits, xml};
 /// Several times faster than the default level, for parts a few percent larger.
 const COMPRESSION_LEVEL: i64 = 3;
 const END_OF_DIRECTORY: &[u8] = b"PK\x05\x06";
+const EMPTY_ARCHIVE: &[u8] = b"PK\x05\x06\0\0\0\0\0\0\0\0\0\0\0\0\0\0\0\0\0\0";
 
 struct Part {
     name: String,
@@ -62,6 +63,18 @@ impl<'a> Package<'a> {
         }
         let by_name = parts.iter().enumerate().map(|(index, part)| (key(&part.name), index)).collect();
         Ok(Self { bytes, limits: limits.clone(), archive: RefCell::new(archive), parts, by_name })
+    }
+
+    /// A package that holds only its list of content types.
+    pub fn empty() -> Result<Self, Error> {
+        let mut package = Self::open(EMPTY_ARCHIVE, &Limits::default())?;
+        package.set(relationships::CONTENT_TYPES, format!("{}{}", xml::DECLARATION, relationships::BASIC_TYPES));
+        Ok(package)
+    }
+
+    /// The bytes that it was opened from.
+    pub fn original(&self) -> &'a [u8] {
+        self.bytes
     }
 
     pub fn limits(&self) -> &Limits {

@@ -4,7 +4,10 @@ use super::{Package, key};
 use crate::Error;
 use crate::xml::{self, Splices};
 
-const CONTENT_TYPES: &str = "[Content_Types].xml";
+pub const CONTENT_TYPES: &str = "[Content_Types].xml";
+pub const BASIC_TYPES: &str = "<Types xmlns=\"http://schemas.openxmlformats.org/package/2006/content-types\">\
+    <Default Extension=\"rels\" ContentType=\"application/vnd.openxmlformats-package.relationships+xml\"/>\
+    <Default Extension=\"xml\" ContentType=\"application/xml\"/></Types>";
 const RELATIONSHIPS_NAMESPACE: &str = "http://schemas.openxmlformats.org/package/2006/relationships";
 
 pub struct Relationship {

@@ -96,9 +96,7 @@ impl Editor<'_> {
             Op::Delete => {
                 Ok(self.places(edit)?.into_iter().map(|range| (self.lines.covering(range), String::new())).collect())
             }
-            Op::Insert => {
-                Ok(self.places(edit)?.into_iter().map(|range| self.insertion(range, edit.position, &new)).collect())
-            }
+            Op::Insert => Ok(self.places(edit)?.into_iter().map(|range| self.insertion(range, edit, &new)).collect()),
             other => Err(Error::invalid(format!(
                 "`{}` is for Word documents. A text file takes replace, insert, delete and rewrite.",
                 other.name()
@@ -153,10 +151,17 @@ impl Editor<'_> {
         text
     }
 
-    /// Adds whole lines. A file whose last line has no line end stays that way.
-    fn insertion(&self, beside: Range<usize>, position: Option<Position>, new: &str) -> (Range<usize>, String) {
+    /// Adds whole lines, or text at the start or end of one. A file whose last line has no line end stays that way.
+    fn insertion(&self, beside: Range<usize>, edit: &Edit, new: &str) -> (Range<usize>, String) {
         let lines = self.lines.covering(beside);
-        let at = if matches!(position, Some(Position::Before | Position::Start)) { lines.start } else { lines.end };
+        let at =
+            if matches!(edit.position, Some(Position::Before | Position::Start)) { lines.start } else { lines.end };
+        if (edit.find.is_some() || edit.within.is_some())
+            && matches!(edit.position, Some(Position::Start | Position::End))
+        {
+            let at = at.min(lines.start + self.text[lines].trim_end_matches(['\n', '\r']).len());
+            return (at..at, new.to_owned());
+        }
         let new = new.strip_suffix(self.line_end).unwrap_or(new);
         let starts_a_line = at == 0 || self.text[..at].ends_with(['\n', '\r']);
         (at..at, if starts_a_line { format!("{new}{}", self.line_end) } else { format!("{}{new}", self.line_end) })

@@ -22,13 +22,11 @@ pub struct Folded {
 }
 
 impl Folded {
-    /// Characters in `ignored` are dropped as if they were invisible.
-    pub fn new(original: &str, ignored: &[char]) -> Self {
+    pub fn new(original: &str) -> Self {
         let mut text = String::with_capacity(original.len());
         let mut anchors = Vec::new();
         let mut distance = 0;
-        let characters = original.char_indices().filter(|(_, c)| !ignored.contains(c));
-        for (offset, c) in characters.filter_map(|(offset, c)| Some((offset, fold_char(c)?))) {
+        for (offset, c) in original.char_indices().filter_map(|(offset, c)| Some((offset, fold_char(c)?))) {
             if c == ' ' && text.ends_with(' ') {
                 continue;
             }
@@ -54,7 +52,7 @@ impl Folded {
 }
 
 pub fn fold(text: &str) -> String {
-    Folded::new(text, &[]).text
+    Folded::new(text).text
 }
 
 pub fn fold_lowercase(text: &str) -> String {

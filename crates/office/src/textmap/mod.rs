@@ -8,7 +8,7 @@ mod search;
 
 use std::ops::Range;
 
-pub use diff::{Hunk, hunks};
+pub use diff::hunks;
 pub use fold::fold_lowercase;
 pub use search::{Haystack, choose, nearest};
 

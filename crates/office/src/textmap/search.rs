@@ -12,19 +12,16 @@ const MAX_CANDIDATES: usize = 10;
 const MAX_NEAREST: usize = 3;
 const MAX_QUOTED_BYTES: usize = 200;
 const MIN_LIKENESS: f64 = 0.4;
-/// What Markdown adds for emphasis and escapes. Dropped from both sides, as the text may hold them too.
-const MARKS: &[char] = &['*', '\\'];
 
 /// A text to search, folded at most once however many edits look in it.
 pub struct Haystack<'a> {
     text: &'a str,
     folded: OnceCell<Folded>,
-    unmarked: OnceCell<Folded>,
 }
 
 impl<'a> Haystack<'a> {
     pub fn new(text: &'a str) -> Self {
-        Self { text, folded: OnceCell::new(), unmarked: OnceCell::new() }
+        Self { text, folded: OnceCell::new() }
     }
 
     pub fn exact(&self, needle: &str) -> Vec<Range<usize>> {
@@ -32,20 +29,17 @@ impl<'a> Haystack<'a> {
     }
 
     pub fn folded(&self, needle: &str) -> Vec<Range<usize>> {
-        self.search_folded(&self.folded, needle, &[])
-    }
-
-    pub fn unmarked(&self, needle: &str) -> Vec<Range<usize>> {
-        self.search_folded(&self.unmarked, needle, MARKS)
-    }
-
-    fn search_folded(&self, cache: &OnceCell<Folded>, needle: &str, ignored: &[char]) -> Vec<Range<usize>> {
-        let folded = cache.get_or_init(|| Folded::new(self.text, ignored));
-        let may_cross_paragraphs = needle.contains('\n');
-        occurrences(&folded.text, &Folded::new(needle, ignored).text)
+        let folded = self.folded.get_or_init(|| Folded::new(self.text));
+        // A space in the needle never stands for the end of a paragraph.
+        let is_intended = |found: &str| {
+            (needle.contains('\n') || !found.contains(PARAGRAPH_END))
+                && (needle.starts_with('\n') || !found.starts_with(PARAGRAPH_END))
+                && (needle.ends_with('\n') || !found.ends_with(PARAGRAPH_END))
+        };
+        occurrences(&folded.text, &Folded::new(needle).text)
             .into_iter()
             .map(|range| folded.original_range(self.text, range))
-            .filter(|range| may_cross_paragraphs || !self.text[range.clone()].contains(PARAGRAPH_END))
+            .filter(|range| is_intended(&self.text[range.clone()]))
             .collect()
     }
 }

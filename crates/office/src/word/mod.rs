@@ -1,20 +1,16 @@
-//! Word documents are recognised, and refused.
+//! Word documents (.docx and its macro and template variants).
+//!
+//! `model` maps a package to stories of text, `read` shows them as Markdown, `edit` splices the
+//! XML, and `compose` turns Markdown into new content for `edit` and `create`.
 
-use crate::package::Package;
-use crate::{Edit, EditOptions, Edited, Error, ReadOptions, Reading};
+mod check;
+mod compose;
+mod create;
+mod edit;
+mod model;
+mod read;
+mod wml;
 
-fn refusal() -> Error {
-    Error::Unsupported("a Word document".to_owned())
-}
-
-pub fn read(_: &Package, _: &ReadOptions) -> Result<Reading, Error> {
-    Err(refusal())
-}
-
-pub fn edit(_: Package, _: &[Edit], _: &EditOptions) -> Result<Edited, Error> {
-    Err(refusal())
-}
-
-pub fn check_editable(_: &Package) -> Result<(), Error> {
-    Err(refusal())
-}
+pub use create::create;
+pub use edit::{check_editable, edit};
+pub use read::read;

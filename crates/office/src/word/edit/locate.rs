@@ -1,0 +1,129 @@
+//! Finds the passage that an edit quotes, forgiving more of the reader's markup at each try.
+
+use std::collections::HashSet;
+use std::ops::Range;
+
+use super::planner::Planner;
+use super::unmark;
+use crate::textmap::{self, BARRIER, PARAGRAPH_END};
+use crate::word::model::{Place, Target};
+use crate::{Edit, Error, Passage, excerpt};
+
+pub struct Match {
+    pub story: usize,
+    pub range: Range<usize>,
+}
+
+pub struct Located {
+    pub matches: Vec<Match>,
+    /// The edit's `find` and `text`, each without whatever had to come off `find` to match.
+    pub find: String,
+    pub text: String,
+}
+
+impl Planner<'_, '_> {
+    pub fn scope(&self, edit: &Edit) -> Result<Option<Place>, Error> {
+        edit.within.as_ref().map(|first| self.document.place_through(first, edit.through.as_deref())).transpose()
+    }
+
+    pub fn locate(&self, edit: &Edit) -> Result<Located, Error> {
+        let scope = self.scope(edit)?;
+        let find = edit.find.as_deref().unwrap_or_default().replace("\r\n", "\n");
+        let text = edit.new_text().replace("\r\n", "\n");
+        let cleaners: [&dyn Fn(&str) -> String; 5] =
+            [&str::to_owned, &|text| text.trim().to_owned(), &unmark::emphasis, &unmark::everything, &|text| {
+                self.without_labels(&unmark::everything(text))
+            }];
+        let mut located = Located { matches: Vec::new(), find: String::new(), text: String::new() };
+        for clean in cleaners {
+            let needle = clean(&find);
+            if needle != located.find && !needle.contains(BARRIER) {
+                let label = unmark::everything(&find)
+                    .lines()
+                    .next()
+                    .zip(needle.lines().next())
+                    .and_then(|(whole, rest)| Some(whole.strip_suffix(rest)?.trim().to_owned()));
+                located = Located {
+                    matches: self.search(&needle, label.filter(|label| !label.is_empty()), scope.as_ref()),
+                    text: clean(&text),
+                    find: needle,
+                };
+            }
+            if !located.matches.is_empty() {
+                break;
+            }
+        }
+        let describe = |found: &Match| {
+            let story = self.story(found.story);
+            let paragraph = story.paragraphs_in(&found.range).start;
+            let start = story.paragraphs[paragraph].text.start;
+            Passage {
+                id: story.paragraph_id(paragraph),
+                text: excerpt::around(story.text(paragraph), found.range.start - start..found.range.end - start),
+            }
+        };
+        let nearest = || {
+            let passages = self.document.text_stories().flat_map(|(_, story)| {
+                (0..story.shown_paragraphs).map(move |index| ((story, index), story.text(index)))
+            });
+            textmap::nearest(&unmark::everything(&find), passages, |(story, index)| story.paragraph_id(index))
+        };
+        let mut matches = textmap::choose(edit, located.matches, describe, nearest)?;
+        matches.dedup_by(|later, earlier| later.story == earlier.story && later.range.start < earlier.range.end);
+        Ok(Located { matches, ..located })
+    }
+
+    /// With `label`, only matches in a paragraph that has that list label count.
+    fn search(&self, needle: &str, label: Option<String>, scope: Option<&Place>) -> Vec<Match> {
+        let is_wanted = |found: &Match| {
+            let story = self.story(found.story);
+            let paragraphs = story.paragraphs_in(&found.range);
+            let own_label = story.paragraphs[paragraphs.start].label.as_ref().map(|label| &label.text);
+            scope.is_none_or(|place| {
+                place.story == found.story
+                    && place.paragraphs.start <= paragraphs.start
+                    && paragraphs.end <= place.paragraphs.end
+            }) && (label.is_none() || own_label == label.as_ref())
+        };
+        let search = |exact: bool| -> Vec<Match> {
+            let in_story = |(story, _)| {
+                let haystack: &textmap::Haystack = &self.haystacks[story];
+                let ranges = if exact { haystack.exact(needle) } else { haystack.folded(needle) };
+                ranges.into_iter().map(move |range| Match { story, range })
+            };
+            self.document.text_stories().flat_map(in_story).filter(is_wanted).collect()
+        };
+        Some(search(true)).filter(|exact| !exact.is_empty()).unwrap_or_else(|| search(false))
+    }
+
+    /// List labels are shown but not stored.
+    fn without_labels(&self, text: &str) -> String {
+        let paragraphs = self.document.stories.iter().flat_map(|story| &story.paragraphs);
+        let labels: HashSet<&str> =
+            paragraphs.filter_map(|paragraph| Some(paragraph.label.as_ref()?.text.as_str())).collect();
+        let unlabelled = |line: &str| {
+            let spaces = line.match_indices(' ').map(|(offset, _)| offset).take(4);
+            spaces
+                .filter(|offset| labels.contains(&line[..*offset]))
+                .last()
+                .map_or(line, |offset| &line[offset + 1..])
+                .to_owned()
+        };
+        text.split('\n').map(unlabelled).collect::<Vec<_>>().join("\n")
+    }
+
+    /// The paragraphs that hold `find`, or else those that `in` names.
+    pub fn target(&self, edit: &Edit) -> Result<Option<Place>, Error> {
+        if edit.find.is_none() {
+            return self.scope(edit);
+        }
+        let Match { story, range } = self.locate(edit)?.matches.remove(0);
+        let text = &self.story(story).map.text[range.clone()];
+        let start = range.end - text.trim_start_matches(PARAGRAPH_END).len();
+        Ok(Some(Place {
+            story,
+            target: Target::Paragraphs,
+            paragraphs: self.story(story).paragraphs_in(&(start.min(range.end - 1)..range.end)),
+        }))
+    }
+}

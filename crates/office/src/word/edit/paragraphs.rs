@@ -1,0 +1,257 @@
+//! Plans the insertion and deletion of whole paragraphs and list items.
+
+use std::collections::HashMap;
+use std::ops::Range;
+
+use super::permission::check_place;
+use super::plan::Sibling;
+use super::planner::Planner;
+use super::replace::format_of;
+use super::spot::{Touched, touching_with_neighbours};
+use super::unmark;
+use crate::word::compose::{self, ListItem, Look, NewBlock, NewParagraph, RunFormat, Surroundings};
+use crate::word::model::{Block, Kind, Place, Story, Target};
+use crate::word::wml::{self, Node, Wml};
+use crate::{Edit, Error, Position};
+
+impl<'a> Planner<'_, 'a> {
+    pub fn insert(&mut self, edit: &Edit) -> Result<Touched, Error> {
+        let place = self.target(edit)?.unwrap_or(Place { story: 0, target: Target::Story, paragraphs: 0..0 });
+        let story = self.story(place.story);
+        let before = matches!(edit.position, Some(Position::Before | Position::Start));
+        let edge = |paragraphs: &Range<usize>| if before { paragraphs.start } else { paragraphs.end.saturating_sub(1) };
+        let (table, paragraph) = match (place.target, if before { story.blocks.first() } else { story.blocks.last() }) {
+            (Target::Paragraphs, _) if matches!(edit.position, Some(Position::Start | Position::End)) => {
+                let text = &story.paragraphs[edge(&place.paragraphs)].text;
+                let offset = if before { text.start } else { text.end };
+                return self.reword(place.story, offset..offset, "", edit.new_text());
+            }
+            (Target::Paragraphs, _) => (None, edge(&place.paragraphs)),
+            (Target::Story, Some(&Block::Paragraph(paragraph))) => (None, paragraph),
+            (Target::Table(table), _) | (Target::Story, Some(&Block::Table(table)))
+                if !story.tables[table].paragraphs.is_empty() =>
+            {
+                (Some(story.tables[table].node), edge(&story.tables[table].paragraphs))
+            }
+            _ => {
+                return Err(Error::invalid(
+                    "There is no paragraph there to insert beside. Name one with `find` or `in`.",
+                ));
+            }
+        };
+        if table.is_some_and(|table| table.inside("txbxContent").is_some()) {
+            return Err(super::tables::text_box_refusal());
+        }
+
+        let mut blocks = self.compose(edit, story, table, paragraph, before)?;
+        let node = table.unwrap_or(story.paragraphs[paragraph].node);
+        let (previous, next) =
+            if before { (wml::previous_block(node), Some(node)) } else { (Some(node), wml::next_block(node)) };
+        let spacer = || NewBlock::Paragraph(NewParagraph::default());
+        if blocks[0].is_table() && previous.is_some_and(|block| block.name() == "tbl") {
+            blocks.insert(0, spacer());
+        }
+        if blocks.last().is_some_and(NewBlock::is_table) && next.is_none_or(|block| block.name() != "p") {
+            blocks.push(spacer());
+        }
+        for copy in self.with_copy(place.story, paragraph..paragraph + 1)? {
+            let node = table.unwrap_or(story.paragraphs[copy.start].node);
+            // Beside a content control that is this one paragraph, the new ones are not part of it.
+            let is_alone = |node: &Node| wml::next_block(*node).is_none() && wml::previous_block(*node).is_none();
+            let control = node
+                .parent()
+                .filter(|parent| parent.name() == "sdtContent" && is_alone(&node))
+                .and_then(|content| content.parent());
+            let node = control.filter(|control| before || wml::next_block(*control).is_some()).unwrap_or(node);
+            check_place(node, self.tracked)?;
+            let job = self.plans[place.story].job(node);
+            if before { &mut job.before } else { &mut job.after }.extend(blocks.iter().cloned().map(Sibling::Block));
+        }
+        Ok(touching_with_neighbours(place.story, story, paragraph..paragraph + 1))
+    }
+
+    fn compose(
+        &mut self,
+        edit: &Edit,
+        story: &Story<'a>,
+        table: Option<Node<'a>>,
+        paragraph: usize,
+        before: bool,
+    ) -> Result<Vec<NewBlock>, Error> {
+        let styles = &self.document.parts.styles;
+        let unknown = |name: &str| {
+            Error::invalid(format!(
+                "The document has no paragraph style \"{name}\". It has: {}.",
+                styles.paragraph_style_names().join(", ")
+            ))
+        };
+        let style = edit
+            .style
+            .as_deref()
+            .map(|name| styles.find_paragraph_style(name).ok_or_else(|| unknown(name)))
+            .transpose()?;
+        let parent = table.unwrap_or(story.paragraphs[paragraph].node).parent();
+        let flow = story.flow_of(paragraph);
+        let is_sibling = |index: &usize| story.paragraphs[*index].node.parent() == parent;
+        let (earlier, later) = ((flow.start..paragraph).rev(), paragraph + 1..flow.end);
+        let others: Vec<usize> = if before { earlier.chain(later).collect() } else { later.chain(earlier).collect() };
+
+        // Body text beside a heading, a table or a blank line looks like the nearest body text.
+        let is_body = |index: &usize| {
+            is_sibling(index) && story.paragraphs[*index].heading.is_none() && !story.text(*index).trim().is_empty()
+        };
+        let adjacent = others.first().copied();
+        let is_plain = |index: &usize| {
+            story.paragraphs[*index].label.is_none()
+                || (Some(*index) == adjacent && story.paragraphs[paragraph].label.is_some())
+        };
+        let model = Some(paragraph)
+            .filter(is_body)
+            .or_else(|| others.iter().copied().find(|index| is_body(index) && is_plain(index)));
+        let model =
+            model.or(Some(paragraph).filter(|index| is_sibling(index) && story.paragraphs[*index].heading.is_none()));
+        let list_item = [Some(paragraph), adjacent].into_iter().flatten().filter(is_body).find_map(|index| {
+            let label = story.paragraphs[index].label.as_ref()?;
+            Some(ListItem {
+                look: look_of(story, index),
+                list: styles.format_of(story.paragraphs[index].node).list?,
+                level: label.level,
+                is_bullet: label.is_bullet,
+            })
+        });
+        let mut headings = HashMap::new();
+        for index in [paragraph].into_iter().chain((flow.start..paragraph).rev()).chain(paragraph + 1..flow.end) {
+            let candidate = &story.paragraphs[index];
+            let is_title = || {
+                wml::paragraph_property(candidate.node, "pStyle")
+                    .and_then(|style| style.attr("val"))
+                    .is_some_and(|id| Some(id) == styles.find("title"))
+            };
+            if let Some(level) = candidate.heading.filter(|_| !is_title()) {
+                headings.entry(level).or_insert_with(|| look_of(story, index));
+            }
+        }
+
+        let mut blocks = compose::parse(edit.new_text())?;
+        if blocks.is_empty() {
+            blocks.push(compose::Block::Paragraph(compose::Role::Body, Vec::new()));
+        }
+        if story.paragraphs[paragraph].label.as_ref().is_some_and(|label| {
+            drop_typed_labels(&mut blocks, &label.text, story.paragraphs[paragraph].heading, style.is_some())
+        }) {
+            self.warn("The number typed at the start of the new text was left out, because Word numbers that paragraph itself.");
+        }
+        let around = Surroundings {
+            body: model.map(|index| look_of(story, index)).unwrap_or_default(),
+            list_item,
+            headings,
+            style: style.map(str::to_owned),
+        };
+        Ok(compose::compose(&blocks, &around, &mut self.definitions))
+    }
+
+    pub fn delete(&mut self, edit: &Edit) -> Result<Touched, Error> {
+        let Some(Place { story: index, target, mut paragraphs }) =
+            self.target(edit)?.filter(|place| !place.paragraphs.is_empty())
+        else {
+            return Err(Error::invalid("There is nothing there to delete."));
+        };
+        let story = self.story(index);
+        if target == Target::Story {
+            paragraphs = story.flow_of(0);
+        }
+        let length = story.map.text[story.text_range(&paragraphs)].trim().chars().count();
+        if edit.find.as_ref().is_some_and(|find| unmark::everything(find).chars().count() + 1 < length) {
+            self.warn("`delete` removed the whole paragraph that holds `find`. To remove only some words, use `replace` with empty `text`.");
+        }
+        for (number, table) in story.tables.iter().enumerate() {
+            let is_covered = paragraphs.start <= table.paragraphs.start && table.paragraphs.end <= paragraphs.end;
+            if is_covered && (target == Target::Table(number) || table.paragraphs != paragraphs || paragraphs.len() > 1)
+            {
+                table.rows.iter().try_for_each(|row| self.mark_row_deleted(index, row))?;
+            }
+        }
+        self.claim(index, &story.text_range(&paragraphs))?;
+        for copy in self.with_copy(index, paragraphs.clone())? {
+            self.delete_paragraphs(index, copy)?;
+        }
+        Ok(touching_with_neighbours(index, story, paragraphs))
+    }
+
+    /// Deletes all that is in the paragraphs except comment markers.
+    pub fn delete_paragraphs(&mut self, index: usize, paragraphs: Range<usize>) -> Result<(), Error> {
+        let story = self.story(index);
+        let spans = story.paragraphs[paragraphs.start].spans.start..story.paragraphs[paragraphs.end - 1].spans.end;
+        for span in story.map.spans[spans.clone()].iter().filter(|span| span.source.deleted.is_none()) {
+            let piece = &span.source;
+            let field = piece.field.map(|field| &story.fields[field].spans);
+            match piece.kind {
+                Kind::CommentStart | Kind::CommentEnd | Kind::CommentReference => {}
+                Kind::FieldCode if field.is_some_and(|field| field.start < spans.start || spans.end < field.end) => {
+                    return Err(Error::invalid(
+                        "Those paragraphs hold one end of a longer field, such as a table of contents. Delete all of its paragraphs together.",
+                    ));
+                }
+                Kind::ParagraphMark if wml::paragraph_property(piece.node, "sectPr").is_some() => {
+                    self.warn("A section break in the deleted range was kept, with its page setup.")
+                }
+                Kind::ParagraphMark => {
+                    check_place(piece.node, self.tracked)?;
+                    self.plans[index].job(piece.node).delete = true;
+                }
+                _ => self.cut(index, piece, 0..span.range.len())?,
+            }
+        }
+        Ok(())
+    }
+}
+
+/// The paragraph's properties, and the character format that most of its text has.
+pub fn look_of<'a>(story: &Story<'a>, index: usize) -> Look<'a> {
+    let node = story.paragraphs[index].node;
+    let mut lengths: HashMap<RunFormat, (usize, usize)> = HashMap::new();
+    for span in story
+        .spans(index)
+        .iter()
+        .filter(|span| span.source.kind == Kind::Text && span.source.hyperlink.is_none() && span.source.field.is_none())
+    {
+        lengths.entry(format_of(&span.source)).or_insert((0, span.range.start)).0 += span.range.len();
+    }
+    let commonest = lengths
+        .into_iter()
+        .filter(|(_, (length, _))| *length > 0)
+        .max_by_key(|(_, weight)| *weight)
+        .map(|(format, _)| format);
+    let run = commonest.unwrap_or_else(|| RunFormat::copy(wml::paragraph_property(node, "rPr")));
+    Look { paragraph: Some(node), run: run.without(&["vanish"]) }
+}
+
+/// The label that follows `label`, as "4.3" follows "4.2" and "(c)" follows "(b)".
+fn next_label(label: &str) -> Option<String> {
+    let end = label.rfind(|c: char| c.is_ascii_alphanumeric())? + 1;
+    let start = label[..end].trim_end_matches(|c: char| c.is_ascii_alphanumeric()).len();
+    let next = match label.as_bytes()[start..end] {
+        [letter] if letter.is_ascii_alphabetic() => char::from(letter + 1).to_string(),
+        _ => (u64::from(label[start..end].parse::<u32>().ok()?) + 1).to_string(),
+    };
+    Some(format!("{}{next}{}", &label[..start], &label[end..]))
+}
+
+/// A model often types the number that it expects a new clause to get. True if any was dropped.
+fn drop_typed_labels(blocks: &mut [compose::Block], neighbour: &str, heading: Option<usize>, has_style: bool) -> bool {
+    let numbered_role = heading.map_or(compose::Role::Body, compose::Role::Heading);
+    let mut expected = vec![neighbour.to_owned()];
+    let mut dropped = false;
+    for block in blocks.iter_mut().filter(|_| !has_style) {
+        let compose::Block::Paragraph(role, inlines) = block else { continue };
+        expected.extend(expected.last().and_then(|label| next_label(label)));
+        if let Some(first) = inlines.first_mut().filter(|_| *role == numbered_role)
+            && let Some(rest) =
+                expected.iter().find_map(|label| first.text.strip_prefix(label.as_str())?.strip_prefix([' ', '\t']))
+        {
+            first.text = rest.to_owned();
+            dropped = true;
+        }
+    }
+    dropped
+}
