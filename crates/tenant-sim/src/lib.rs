@@ -1,1 +1,37 @@
-//! A simulated Microsoft 365 tenant on loopback.
+//! A simulated Entra ID, Microsoft Graph and SharePoint on loopback.
+//!
+//! The crate shares no type with the product. Each rule names its public evidence or says that it
+//! is unconfirmed, disputed behaviour has a [switch](Switches), and a request that is not modelled
+//! is refused and listed in [`Tenant::violations`].
+//!
+//! In comments, "Graph docs" is `microsoftgraph/microsoft-graph-docs-contrib`, "Entra docs" is the
+//! Microsoft identity platform documentation, and "PnP Core" is a response recorded from a real
+//! tenant by the named test of `pnp/pnpcore`.
+
+mod content;
+mod directory;
+mod entra;
+mod faults;
+mod graph;
+mod ids;
+mod log;
+mod quick_xor;
+mod sample;
+mod seal;
+mod server;
+mod sharepoint;
+mod state;
+mod switches;
+mod tenant;
+mod transfer;
+mod wire;
+
+pub use content::{Access, LibrarySettings, Refusal, Versioning};
+pub use directory::Person;
+pub use faults::{Effect, Fault};
+pub use ids::{drive_id, item_id};
+pub use log::{Request, Service};
+pub use quick_xor::quick_xor_hash;
+pub use sample::TOUR_DOCUMENT;
+pub use switches::Switches;
+pub use tenant::{FileState, Options, Outside, Tenant, Version};

@@ -1,0 +1,376 @@
+//! Sites, libraries, folders and files: the state that Graph and SharePoint REST both show.
+
+mod blob;
+mod file;
+mod lifecycle;
+mod links;
+mod tree;
+
+use std::collections::{BTreeMap, HashMap};
+
+use uuid::Uuid;
+
+pub(crate) use blob::{Blob, extension, is_office_name, mime_type};
+pub(crate) use file::{File, Revision};
+pub(crate) use lifecycle::CheckinKind;
+pub(crate) use links::{LinkForm, Unresolved};
+pub(crate) use tree::NameClash;
+
+use crate::{
+    directory::{PEOPLE, Who},
+    ids::{self, stable_guid},
+    wire::encode_path,
+};
+
+/// The root folder has one id for all libraries of a site. This GUID is the tail of that id in
+/// PnP Core's recordings.
+const ROOT_GUID: Uuid = uuid::uuid!("ea8cc6be-ff5b-43d7-976f-bc7da445c639");
+
+/// Which versions a library keeps.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Versioning {
+    Off,
+    #[default]
+    Major,
+    MajorAndMinor,
+}
+
+/// Library settings, none of which Graph shows.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct LibrarySettings {
+    pub versioning: Versioning,
+    /// Content changes only under a checkout, and a new file stays checked out to its uploader.
+    pub require_checkout: bool,
+    /// A file cannot be checked in while its `Department` column is empty, as it is at first.
+    pub required_column: bool,
+    /// New versions wait for an approval that never comes, and readers do not see them.
+    pub approval: bool,
+}
+
+/// What a person may do in a library.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Access {
+    None,
+    Read,
+    Edit,
+}
+
+/// Why SharePoint would not do something.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+pub enum Refusal {
+    #[error("The resource could not be found.")]
+    NotFound,
+    #[error("Access denied")]
+    AccessDenied,
+    #[error("The item is not a file.")]
+    NotAFile,
+    #[error("The parent is not a folder.")]
+    NotAFolder,
+    #[error("Operation not allowed against the root folder")]
+    RootFolder,
+    #[error("The specified item name already exists.")]
+    NameTaken,
+    #[error("The name is not valid for a file or folder.")]
+    InvalidName,
+    #[error("The path is too long.")]
+    PathTooLong,
+    #[error("The file is currently checked out or locked for editing by another user.")]
+    CheckedOutByAnother,
+    #[error("The file is already checked out.")]
+    AlreadyCheckedOut,
+    #[error("The resource you are attempting to access is locked")]
+    OpenInOffice,
+    #[error("The file is not checked out.")]
+    NotCheckedOut,
+    #[error("You must first check out this document before making changes.")]
+    CheckoutRequired,
+    #[error("You must fill out all required properties before checking in this document.")]
+    RequiredColumnEmpty,
+    #[error("You cannot discard check out because there is no checked in version of the document")]
+    NeverCheckedIn,
+    #[error("The check-in comment is longer than 1023 characters.")]
+    CommentTooLong,
+    #[error("ETag does not match current item's value")]
+    StaleTag,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) struct SiteKey(usize);
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub(crate) struct DriveKey(usize);
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) struct ItemKey(usize);
+
+pub(crate) struct Site {
+    pub tid: &'static str,
+    /// Without a port, so that ids are the same on every start.
+    pub host: String,
+    /// Empty, or with a leading slash.
+    pub path: String,
+    pub name: String,
+    pub site_guid: Uuid,
+    pub web_guid: Uuid,
+    /// Set on a OneDrive.
+    pub owner: Option<Who>,
+    /// The default library comes first.
+    pub drives: Vec<DriveKey>,
+}
+
+impl Site {
+    pub fn id(&self) -> String {
+        format!("{},{},{}", self.host, self.site_guid, self.web_guid)
+    }
+}
+
+pub(crate) struct Drive {
+    pub site: SiteKey,
+    pub id: String,
+    pub list_guid: Uuid,
+    pub url_name: String,
+    pub name: String,
+    pub settings: LibrarySettings,
+    pub root: ItemKey,
+    /// By UPN.
+    pub access: HashMap<&'static str, Access>,
+    last_list_item_id: u32,
+}
+
+impl Drive {
+    pub fn access_of(&self, person: Who) -> Access {
+        self.access.get(person.upn.as_str()).copied().unwrap_or(Access::None)
+    }
+}
+
+/// Who did something, and when.
+#[derive(Clone, Copy)]
+pub(crate) struct Stamp {
+    pub person: Who,
+    /// Whether it came through Graph, which records the application beside the person.
+    pub by_app: bool,
+    pub at_ms: i64,
+}
+
+pub(crate) struct Item {
+    pub drive: DriveKey,
+    /// `None` on a library's root.
+    pub parent: Option<ItemKey>,
+    pub name: String,
+    pub guid: Uuid,
+    pub id: String,
+    pub list_item_id: u32,
+    pub created: Stamp,
+    pub etag_counter: u32,
+    pub ctag_counter: u32,
+    /// By lower-case name.
+    pub children: BTreeMap<String, ItemKey>,
+    /// `None` on a folder.
+    pub file: Option<File>,
+    deleted: bool,
+}
+
+impl Item {
+    /// The quotes are part of the value (PnP Core `RenameFileTest`).
+    pub fn etag(&self) -> String {
+        format!("\"{:X},{}\"", self.guid.braced(), self.etag_counter)
+    }
+
+    pub fn ctag(&self) -> String {
+        format!("\"c:{:X},{}\"", self.guid.braced(), self.ctag_counter)
+    }
+
+    /// PnP Core `UnfurlFileTest`.
+    pub fn list_item_etag(&self) -> String {
+        format!("\"{},{}\"", self.guid, self.etag_counter)
+    }
+
+    /// `If-Match` takes either tag (Graph docs, driveitem-update).
+    pub fn has_tag(&self, tag: &str) -> bool {
+        tag == "*" || tag == self.etag() || tag == self.ctag()
+    }
+
+    pub fn check_tag(&self, if_match: Option<&str>) -> Result<(), Refusal> {
+        if if_match.is_none_or(|tag| self.has_tag(tag)) { Ok(()) } else { Err(Refusal::StaleTag) }
+    }
+}
+
+pub(crate) struct Content {
+    port: u16,
+    sites: Vec<Site>,
+    drives: Vec<Drive>,
+    items: Vec<Item>,
+    by_id: HashMap<(DriveKey, String), ItemKey>,
+    by_guid: HashMap<Uuid, ItemKey>,
+}
+
+macro_rules! index_by {
+    ($key:ty, $field:ident, $output:ty) => {
+        impl std::ops::Index<$key> for Content {
+            type Output = $output;
+            fn index(&self, key: $key) -> &$output {
+                &self.$field[key.0]
+            }
+        }
+
+        impl std::ops::IndexMut<$key> for Content {
+            fn index_mut(&mut self, key: $key) -> &mut $output {
+                &mut self.$field[key.0]
+            }
+        }
+    };
+}
+
+index_by!(SiteKey, sites, Site);
+index_by!(DriveKey, drives, Drive);
+index_by!(ItemKey, items, Item);
+
+impl Content {
+    pub fn new(port: u16) -> Self {
+        Self {
+            port,
+            sites: Vec::new(),
+            drives: Vec::new(),
+            items: Vec::new(),
+            by_id: HashMap::new(),
+            by_guid: HashMap::new(),
+        }
+    }
+
+    pub fn sites(&self) -> impl Iterator<Item = SiteKey> + use<> {
+        (0..self.sites.len()).map(SiteKey)
+    }
+
+    pub fn items(&self) -> impl Iterator<Item = ItemKey> {
+        (0..self.items.len()).map(ItemKey).filter(|key| !self[*key].deleted)
+    }
+
+    pub fn site_at(&self, host: &str, path: &str) -> Option<SiteKey> {
+        let path = path.trim_end_matches('/').to_lowercase();
+        self.sites().find(|key| self[*key].host == host && self[*key].path.to_lowercase() == path)
+    }
+
+    /// A site below another one is a subsite, and shares its collection's GUID.
+    pub fn add_site(&mut self, tid: &'static str, host: &str, path: &str, name: &str) -> SiteKey {
+        let collection: Vec<&str> = path.split('/').take(3).collect();
+        self.sites.push(Site {
+            tid,
+            host: host.into(),
+            path: path.into(),
+            name: name.into(),
+            site_guid: stable_guid(&["site", host, &collection.join("/")]),
+            web_guid: stable_guid(&["web", host, path]),
+            owner: None,
+            drives: Vec::new(),
+        });
+        SiteKey(self.sites.len() - 1)
+    }
+
+    /// A OneDrive is its owner's alone. Elsewhere the third person reads and the others edit.
+    pub fn add_drive(
+        &mut self,
+        site_key: SiteKey,
+        url_name: &str,
+        name: &str,
+        settings: LibrarySettings,
+        created: Stamp,
+    ) -> DriveKey {
+        let site = &self[site_key];
+        let list_guid = stable_guid(&["list", &site.host, &site.path, url_name]);
+        let access = |person: Who| match site.owner {
+            Some(owner) if owner == person => Access::Edit,
+            None if *person == PEOPLE[2] && person.tid == site.tid => Access::Read,
+            None if person.tid == site.tid => Access::Edit,
+            _ => Access::None,
+        };
+        let drive = Drive {
+            site: site_key,
+            id: ids::drive_id(site.site_guid, site.web_guid, list_guid),
+            list_guid,
+            url_name: url_name.into(),
+            name: name.into(),
+            settings,
+            root: ItemKey(self.items.len()),
+            access: PEOPLE.iter().map(|person| (person.upn.as_str(), access(person))).collect(),
+            last_list_item_id: 0,
+        };
+        let key = DriveKey(self.drives.len());
+        self.drives.push(drive);
+        self[site_key].drives.push(key);
+        self.add_item(key, None, "root", created);
+        key
+    }
+
+    fn add_item(&mut self, drive: DriveKey, parent: Option<ItemKey>, name: &str, created: Stamp) -> ItemKey {
+        let key = ItemKey(self.items.len());
+        if let Some(parent) = parent {
+            self[drive].last_list_item_id += 1;
+            self[parent].children.insert(name.to_lowercase(), key);
+        }
+        let list_item_id = self[drive].last_list_item_id;
+        let guid = stable_guid(&["item", &self[drive].id, &list_item_id.to_string()]);
+        let site = &self[self[drive].site];
+        let id = ids::item_id(site.site_guid, site.web_guid, parent.map_or(ROOT_GUID, |_| guid));
+        self.by_id.insert((drive, id.clone()), key);
+        self.by_guid.insert(guid, key);
+        self.items.push(Item {
+            drive,
+            parent,
+            name: name.into(),
+            guid,
+            id,
+            list_item_id,
+            created,
+            etag_counter: 1,
+            ctag_counter: 1,
+            children: BTreeMap::new(),
+            file: None,
+            deleted: false,
+        });
+        key
+    }
+
+    pub fn drive_with_id(&self, id: &str) -> Option<DriveKey> {
+        self.drives.iter().position(|drive| drive.id == id).map(DriveKey)
+    }
+
+    pub fn item_with_id(&self, drive: DriveKey, id: &str) -> Option<ItemKey> {
+        self.by_id.get(&(drive, id.into())).copied()
+    }
+
+    pub fn item_with_guid(&self, guid: &str) -> Option<ItemKey> {
+        self.by_guid.get(&guid.parse().ok()?).copied()
+    }
+
+    pub fn drive_of(&self, item: ItemKey) -> &Drive {
+        &self[self[item].drive]
+    }
+
+    pub fn site_of(&self, item: ItemKey) -> &Site {
+        &self[self.drive_of(item).site]
+    }
+
+    pub fn host_url(&self, host: &str) -> String {
+        format!("http://{host}:{}", self.port)
+    }
+
+    pub fn site_url(&self, site: &Site) -> String {
+        self.host_url(&site.host) + &encode_path(&site.path)
+    }
+
+    /// The path from the library's root: empty, or with a leading slash.
+    pub fn path_in_drive(&self, item: ItemKey) -> String {
+        match self[item].parent {
+            Some(parent) => format!("{}/{}", self.path_in_drive(parent), self[item].name),
+            None => String::new(),
+        }
+    }
+
+    pub fn server_relative_path(&self, item: ItemKey) -> String {
+        format!("{}/{}{}", self.site_of(item).path, self.drive_of(item).url_name, self.path_in_drive(item))
+    }
+
+    pub fn path_url(&self, item: ItemKey) -> String {
+        self.host_url(&self.site_of(item).host) + &encode_path(&self.server_relative_path(item))
+    }
+}

@@ -1,0 +1,74 @@
+//! The two tenants, their people and the registered applications. All are invented.
+
+use std::sync::LazyLock;
+
+use crate::ids::stable_guid;
+
+pub(crate) const HOME_TENANT: &str = "7c1f4b52-93ae-4d60-8b17-5e2a9c0d6f31";
+pub(crate) const OTHER_TENANT: &str = "e4d80a36-21c7-4f9b-a5d3-0b6c7f18e942";
+pub(crate) const CLIENT_ID: &str = "3b9e6d14-58f2-4a7c-9c01-d27f4e8a5b63";
+pub(crate) const CLIENT_NAME: &str = "M365 MCP";
+pub(crate) const CLIENT_SECRET: &str = "simulated~secret.for_loopback-only";
+pub(crate) const GATEWAY_CLIENT_ID: &str = "a62c0f87-7d3b-4e15-b948-61f5c3d29e70";
+
+/// Someone who can sign in.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Person {
+    pub upn: String,
+    pub name: String,
+    pub mail: String,
+    pub oid: String,
+    pub tid: String,
+}
+
+pub(crate) type Who = &'static Person;
+
+pub(crate) static PEOPLE: LazyLock<[Person; 4]> = LazyLock::new(|| {
+    [
+        ("Maya Lindqvist", "maya@contoso.example", None, HOME_TENANT),
+        ("Tomás Okafor", "tokafor@contoso.example", Some("tomas.okafor@mail.contoso.example"), HOME_TENANT),
+        ("Priya Brennan", "priya@contoso.example", None, HOME_TENANT),
+        ("Jonas Achterberg", "jonas@fabrikam.example", None, OTHER_TENANT),
+    ]
+    .map(|(name, upn, mail, tid)| Person {
+        upn: upn.into(),
+        name: name.into(),
+        mail: mail.unwrap_or(upn).into(),
+        oid: stable_guid(&["person", upn]).to_string(),
+        tid: tid.into(),
+    })
+});
+
+pub(crate) fn by_upn(upn: &str) -> Option<Who> {
+    PEOPLE.iter().find(|person| person.upn.eq_ignore_ascii_case(upn))
+}
+
+pub(crate) fn by_oid(oid: &str) -> Option<Who> {
+    PEOPLE.iter().find(|person| person.oid == oid)
+}
+
+/// The first label of a tenant's domains and SharePoint hosts.
+pub(crate) fn tenant_label(tid: &str) -> &'static str {
+    if tid == HOME_TENANT { "contoso" } else { "fabrikam" }
+}
+
+/// The tenant that a GUID or one of its domains names.
+pub(crate) fn tenant_named(name: &str) -> Option<&'static str> {
+    let name = name.to_ascii_lowercase();
+    let label = name.strip_suffix(".example").or(name.strip_suffix(".onmicrosoft.com"));
+    [HOME_TENANT, OTHER_TENANT].into_iter().find(|tid| name == *tid || label == Some(tenant_label(tid)))
+}
+
+pub(crate) const SHAREPOINT_SUFFIX: &str = ".sharepoint.localhost";
+
+/// Whether `host` (no port) is the tenant's root, personal or admin SharePoint host.
+pub(crate) fn owns_host(tid: &str, host: &str) -> bool {
+    host.strip_suffix(SHAREPOINT_SUFFIX)
+        .and_then(|label| label.strip_prefix(tenant_label(tid)))
+        .is_some_and(|kind| matches!(kind, "" | "-my" | "-admin"))
+}
+
+/// A person's number within a site, which is unrelated to their Entra id (PnP Core recordings).
+pub(crate) fn site_user_id(person: Who) -> usize {
+    11 + PEOPLE.iter().take_while(|other| *other != person).count()
+}

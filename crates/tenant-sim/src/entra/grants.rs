@@ -1,0 +1,242 @@
+//! The token endpoint.
+
+use base64::prelude::*;
+use serde_json::{Value, json};
+
+use super::{
+    Authority, credential,
+    errors::Aadsts,
+    keys::{self, Jwt},
+    scopes::{Resource, Scopes},
+    tokens::{self, Code, RefreshToken, ResourceToken},
+};
+use crate::{
+    directory::{self, CLIENT_ID, Who},
+    ids::random_bytes,
+    state::State,
+    wire::{Call, Params, Reply},
+};
+
+pub(super) const ENDPOINT: &str = "oauth2/v2.0/token";
+const REFRESH_LIFETIME_MS: i64 = 90 * 24 * 3600 * 1000;
+
+pub(super) fn handle(state: &mut State, call: &Call, authority: Authority) -> Reply {
+    let mut request = TokenRequest { state, call, form: &call.form(), authority };
+    match request.grant() {
+        Ok(body) => Reply::json(200, body),
+        Err(error) => error.into_reply(state),
+    }
+    .with("Cache-Control", "no-store, no-cache")
+}
+
+struct TokenRequest<'a> {
+    state: &'a mut State,
+    call: &'a Call,
+    form: &'a Params,
+    authority: Authority<'a>,
+}
+
+impl<'a> TokenRequest<'a> {
+    fn grant(&mut self) -> Result<Value, Aadsts> {
+        if !self.call.has_content_type("application/x-www-form-urlencoded") {
+            return Err(Aadsts(900144));
+        }
+        credential::check(self.state, self.call, self.form, self.authority)?;
+        // MCP clients send `resource`, and Entra refuses it (anthropics/claude-code#73460).
+        if self.form.get("resource").is_some() {
+            return Err(Aadsts(9010010));
+        }
+        match self.required("grant_type")? {
+            "authorization_code" => self.redeem_code(),
+            "refresh_token" => self.refresh(),
+            "urn:ietf:params:oauth:grant-type:jwt-bearer" => self.on_behalf_of(),
+            "client_credentials" => self.app_only(),
+            other => {
+                self.state.log.violation(self.call, &format!("the grant {other} is not modelled"));
+                Err(Aadsts(70003))
+            }
+        }
+    }
+
+    fn required(&self, name: &str) -> Result<&'a str, Aadsts> {
+        self.form.get(name).filter(|value| !value.is_empty()).ok_or(Aadsts(900144))
+    }
+
+    fn scopes(&self) -> Result<Scopes, Aadsts> {
+        Scopes::parse(self.state, self.required("scope")?)
+    }
+
+    /// Entra docs, v2-oauth2-auth-code-flow.
+    fn redeem_code(&mut self) -> Result<Value, Aadsts> {
+        let code: Code = self.state.sealer.open(self.required("code")?).ok_or(Aadsts(70000))?;
+        let person = directory::by_upn(&code.upn).ok_or(Aadsts(70000))?;
+        let asked = Params::parse(code.request.as_bytes());
+        let now_ms = self.state.now_ms;
+        if code.expires_at_ms <= now_ms {
+            return Err(Aadsts(70008));
+        }
+        if !self.authority.admits(person) {
+            return Err(Aadsts(700005));
+        }
+        if Some(self.required("redirect_uri")?) != asked.get("redirect_uri") {
+            return Err(Aadsts(500112));
+        }
+        let proof = self.form.get("code_verifier").map(|verifier| match asked.get("code_challenge_method") {
+            Some("S256") => keys::sha256_base64url(verifier.as_bytes()),
+            _ => verifier.into(),
+        });
+        if proof.as_deref() != asked.get("code_challenge") {
+            return Err(Aadsts(501481));
+        }
+        // FastMCP's Azure provider meets 28003 without a scope here, and 28000 with two resources.
+        let scopes = Scopes::parse(self.state, self.required("scope").or(Err(Aadsts(28003)))?)?;
+        scopes.resource().or(Err(Aadsts(28000)))?;
+        let redeemed = &mut self.state.entra.redeemed_codes;
+        redeemed.retain(|_, expires_at_ms| *expires_at_ms > now_ms);
+        if redeemed.insert(code.serial, code.expires_at_ms).is_some() {
+            return Err(Aadsts(54005));
+        }
+        let at_sign_in = Scopes::parse(self.state, asked.get("scope").unwrap_or_default())?;
+        let mut body = self.access_token(person, &scopes)?;
+        self.add_session(&mut body, person, &at_sign_in, asked.get("nonce"));
+        Ok(body)
+    }
+
+    /// Each use gives a new refresh token and leaves the old one valid (Entra docs, refresh-tokens).
+    fn refresh(&mut self) -> Result<Value, Aadsts> {
+        let token: RefreshToken = self.state.sealer.open(self.required("refresh_token")?).ok_or(Aadsts(70000))?;
+        let person = directory::by_upn(&token.upn).ok_or(Aadsts(70000))?;
+        if token.expires_at_ms <= self.state.now_ms {
+            return Err(Aadsts(700082));
+        }
+        self.check_session(person, token.serial)?;
+        let scopes = self.scopes()?;
+        // The URI form passes sign-in and fails only here (Softeria/ms-365-mcp-server#502).
+        if scopes.resource()? == &(Resource::Api { by_uri: true }) {
+            return Err(Aadsts(90009));
+        }
+        let mut body = self.access_token(person, &scopes)?;
+        self.add_session(&mut body, person, &scopes, None);
+        body["refresh_token"] = self.refresh_token(person).into();
+        Ok(body)
+    }
+
+    /// Entra docs, v2-oauth2-on-behalf-of-flow. Which code each bad assertion gets is unconfirmed.
+    fn on_behalf_of(&mut self) -> Result<Value, Aadsts> {
+        if self.required("requested_token_use")? != "on_behalf_of" {
+            return Err(Aadsts(900144));
+        }
+        let jwt = Jwt::parse(self.required("assertion")?).ok_or(Aadsts(50013))?;
+        let published = keys::published(self.state.entra.signing_key);
+        if !published.iter().any(|key| jwt.header["kid"] == key.kid && jwt.is_signed_by(&key.certificate)) {
+            return Err(Aadsts(50013));
+        }
+        let claim = |name: &str| jwt.claims[name].as_str().unwrap_or_default();
+        if claim("aud").trim_start_matches("api://").trim_end_matches('/') != CLIENT_ID {
+            return Err(Aadsts(500131));
+        }
+        if !jwt.is_current(self.state.now_ms) {
+            return Err(Aadsts(500133));
+        }
+        // App-only tokens and ID tokens have no `scp`.
+        let person = directory::by_oid(claim("oid"))
+            .filter(|person| person.tid == claim("tid") && !claim("scp").is_empty())
+            .ok_or(Aadsts(50013))?;
+        self.check_session(person, claim("uti").parse().unwrap_or(u64::MAX))?;
+        let scopes = self.scopes()?;
+        let mut body = self.access_token(person, &scopes)?;
+        self.add_session(&mut body, person, &scopes, None);
+        Ok(body)
+    }
+
+    /// Entra docs, v2-oauth2-client-creds-grant-flow. The app holds no application permission.
+    fn app_only(&mut self) -> Result<Value, Aadsts> {
+        let tid = self.authority.tenant.ok_or(Aadsts(90002))?;
+        let scopes = self.scopes()?;
+        if !scopes.is_default() {
+            return Err(Aadsts(1002012));
+        }
+        let lifetime_s = 3599;
+        let token = match self.audience(scopes.resource()?) {
+            Some(audience) => ResourceToken::issue(self.state, None, audience, Vec::new(), lifetime_s),
+            None => {
+                let claims = tokens::app_only_claims(self.state, tid, lifetime_s);
+                tokens::sign(self.state, &claims)
+            }
+        };
+        Ok(token_response(token, lifetime_s))
+    }
+
+    fn check_session(&self, person: Who, serial: u64) -> Result<(), Aadsts> {
+        if !self.authority.admits(person) {
+            return Err(Aadsts(50020));
+        }
+        match self.state.entra.revoked_through.get(&person.upn) {
+            Some(through) if serial <= *through => Err(Aadsts(50173)),
+            _ => Ok(()),
+        }
+    }
+
+    /// The audience of an opaque token, or `None` for the app's own API.
+    fn audience(&self, resource: &Resource) -> Option<String> {
+        match resource {
+            Resource::Api { .. } => None,
+            Resource::Graph => Some(self.state.graph_resource.clone()),
+            Resource::SharePoint(host) => Some(host.clone()),
+        }
+    }
+
+    fn access_token(&mut self, person: Who, scopes: &Scopes) -> Result<Value, Aadsts> {
+        let granted = scopes.granted(self.state, &person.tid)?;
+        let described = scopes.describe(self.state, &granted);
+        let resource = scopes.resource()?;
+        // Entra docs, access-tokens: 60 to 90 minutes, at random.
+        let lifetime_s = 3600 + i64::from(u16::from_le_bytes(random_bytes())) % 1800;
+        let token = match self.audience(resource) {
+            // The policy guards Microsoft's resources, so a plain sign-in to the app passes.
+            Some(_) if self.state.entra.needs_mfa.contains(&person.upn) => {
+                return Err(Aadsts(50076));
+            }
+            Some(audience) => ResourceToken::issue(self.state, Some(person), audience, granted, lifetime_s),
+            None => {
+                let by_uri = resource == &Resource::Api { by_uri: true };
+                let claims = tokens::api_claims(self.state, person, CLIENT_ID, by_uri, lifetime_s);
+                tokens::sign(self.state, &claims)
+            }
+        };
+        let mut body = token_response(token, lifetime_s);
+        body["scope"] = described.into();
+        Ok(body)
+    }
+
+    /// Adds what the OpenID scopes and MSAL's `client_info` ask for.
+    fn add_session(&mut self, body: &mut Value, person: Who, scopes: &Scopes, nonce: Option<&str>) {
+        if scopes.has("offline_access") {
+            body["refresh_token"] = self.refresh_token(person).into();
+        }
+        if scopes.has("openid") {
+            let mut claims = tokens::id_claims(self.state, person, scopes.has("profile"), scopes.has("email"));
+            if let Some(nonce) = nonce {
+                claims["nonce"] = nonce.into();
+            }
+            body["id_token"] = tokens::sign(self.state, &claims).into();
+        }
+        if self.form.get("client_info") == Some("1") {
+            let info = json!({"uid": person.oid, "utid": person.tid});
+            body["client_info"] = BASE64_URL_SAFE_NO_PAD.encode(info.to_string()).into();
+        }
+    }
+
+    fn refresh_token(&mut self, person: Who) -> String {
+        let token = RefreshToken {
+            upn: person.upn.clone(),
+            serial: self.state.entra.next_serial(),
+            expires_at_ms: self.state.now_ms + REFRESH_LIFETIME_MS,
+        };
+        self.state.sealer.seal(&token)
+    }
+}
+
+fn token_response(access_token: String, lifetime_s: i64) -> Value {
+    json!({"token_type": "Bearer", "expires_in": lifetime_s, "ext_expires_in": lifetime_s, "access_token": access_token})
+}

@@ -1,0 +1,187 @@
+//! Microsoft Graph v1.0: who is calling, and which resource they mean.
+
+mod batch;
+mod failure;
+mod items;
+mod kql;
+mod odata;
+mod search;
+mod shares;
+mod sites;
+mod views;
+mod writes;
+
+use serde_json::{Value, json};
+
+pub(crate) use failure::Failure;
+pub(crate) use writes::Destination;
+
+use crate::{
+    content::Stamp,
+    directory::Who,
+    entra::ResourceToken,
+    state::{Answer, State},
+    wire::{Call, Reply},
+};
+use odata::Query;
+
+pub(crate) type Outcome = Result<Reply, Failure>;
+
+// Delegated scopes, from the permission tables of the Graph docs. Any one of a list serves.
+const READ_FILES: &[&str] = &["Files.Read.All", "Files.ReadWrite.All", "Sites.Read.All", "Sites.ReadWrite.All"];
+const WRITE_FILES: &[&str] = &["Files.ReadWrite.All", "Sites.ReadWrite.All"];
+const READ_OWN_FILES: &[&str] = &["Files.Read", "Files.ReadWrite"];
+const WRITE_OWN_FILES: &[&str] = &["Files.ReadWrite"];
+const READ_SITES: &[&str] = &["Sites.Read.All", "Sites.ReadWrite.All"];
+const READ_PROFILE: &[&str] = &["User.Read", "User.ReadWrite", "User.ReadBasic.All", "User.Read.All"];
+
+/// One authenticated request.
+pub(crate) struct Graph<'a> {
+    state: &'a mut State,
+    call: &'a Call,
+    person: Who,
+    scopes: Vec<String>,
+    query: Query,
+}
+
+pub(crate) fn handle(state: &mut State, call: &Call) -> Answer {
+    let answer = authenticate(state, call).and_then(|token| {
+        check_framing(call)?;
+        if (call.method.as_str(), call.path()) == ("POST", "/v1.0/$batch") && !call.in_batch {
+            return batch::handle(state, call);
+        }
+        // The app has no application permission.
+        let person = token.person().ok_or_else(Failure::access_denied)?;
+        let query = Query::parse(call.query().0)?;
+        Graph { state, call, person, scopes: token.scopes, query }.route().map(Answer::from)
+    });
+    match answer {
+        Ok(answer) => Answer { reply: failure::with_request_ids(answer.reply, call), ..answer },
+        Err(failure) => failure.into_reply(state, call).into(),
+    }
+}
+
+fn authenticate(state: &State, call: &Call) -> Result<ResourceToken, Failure> {
+    let token = ResourceToken::check(state, call, &state.graph_resource)?;
+    if token.is_challenged(state) { Err(Failure::claims_challenge(state)) } else { Ok(token) }
+}
+
+fn check_framing(call: &Call) -> Result<(), Failure> {
+    // Graph docs, errors: 411 is among the statuses.
+    let has_length = call.header("content-length").or(call.header("transfer-encoding")).is_some();
+    if matches!(call.method.as_str(), "POST" | "PUT") && !has_length && !call.in_batch {
+        return Err(Failure::new(411, "invalidRequest", "The request needs a Content-Length.").violation());
+    }
+    match call.header("prefer") {
+        Some(prefer) if prefer.contains("redeemSharingLink") || prefer.contains("bypass-") => {
+            Err(Failure::not_modelled(format!("Prefer: {prefer}")))
+        }
+        _ => Ok(()),
+    }
+}
+
+impl<'a> Graph<'a> {
+    /// For the last fragment of an upload session, which carries no token.
+    pub fn acting_as(state: &'a mut State, call: &'a Call, person: Who) -> Self {
+        Self { state, call, person, scopes: Vec::new(), query: Query::default() }
+    }
+
+    fn route(&mut self) -> Outcome {
+        let path = self.call.path().strip_prefix("/v1.0").ok_or_else(|| Failure::not_modelled("The beta API"))?;
+        let steps = odata::steps(path);
+        let steps: Vec<&str> = steps.iter().map(String::as_str).collect();
+        match (self.method(), steps.as_slice()) {
+            ("GET", ["me"]) => self.me(),
+            (_, ["me", "drive", rest @ ..]) => self.own_drive(rest),
+            (_, ["sites", id, rest @ ..]) => self.site(id, rest),
+            (_, ["drives", id, rest @ ..]) => {
+                let drive = self.state.content.drive_with_id(id).ok_or_else(|| {
+                    Failure::invalid(
+                        "The provided drive id appears to be malformed, or does not represent a valid drive.",
+                    )
+                })?;
+                self.drive(drive, rest)
+            }
+            (_, ["shares", token, rest @ ..]) => self.share(token, rest),
+            ("POST", ["search", "query"]) => self.search(),
+            (_, steps) => Err(Failure::unknown_segment(steps)),
+        }
+    }
+
+    /// Graph docs, user-get.
+    fn me(&self) -> Outcome {
+        self.require(READ_PROFILE).map_err(|_| {
+            Failure::new(403, "Authorization_RequestDenied", "Insufficient privileges to complete the operation.")
+        })?;
+        let person = self.person;
+        let (given_name, surname) = person.name.split_once(' ').unwrap_or_default();
+        let user = json!({
+            "businessPhones": [],
+            "displayName": person.name,
+            "givenName": given_name,
+            "jobTitle": null,
+            "mail": person.mail,
+            "mobilePhone": null,
+            "officeLocation": null,
+            "preferredLanguage": "en-GB",
+            "surname": surname,
+            "userPrincipalName": person.upn,
+            "id": person.oid,
+        });
+        Ok(self.entity(200, "users", self.query.shape(user, &odata::USER)?))
+    }
+
+    fn method(&self) -> &'a str {
+        &self.call.method
+    }
+
+    fn stamp(&self) -> Stamp {
+        Stamp { person: self.person, by_app: true, at_ms: self.state.now_ms }
+    }
+
+    fn require(&self, any_of: &[&str]) -> Result<(), Failure> {
+        let held = self.scopes.iter().any(|scope| any_of.iter().any(|wanted| wanted.eq_ignore_ascii_case(scope)));
+        if held { Ok(()) } else { Err(Failure::access_denied()) }
+    }
+
+    fn entity(&self, status: u16, set: &str, body: Value) -> Reply {
+        let etag = body["eTag"].as_str().map(String::from);
+        let mut reply = self.with_context(status, &format!("{set}/$entity"), body);
+        reply.headers.extend(etag.map(|etag| ("ETag", etag)));
+        reply
+    }
+
+    fn collection(&self, set: &str, values: Vec<Value>, next_link: Option<String>) -> Reply {
+        let mut body = json!({});
+        if let Some(next_link) = next_link {
+            body["@odata.nextLink"] = next_link.into();
+        }
+        body["value"] = values.into();
+        self.with_context(200, set, body)
+    }
+
+    fn with_context(&self, status: u16, fragment: &str, mut body: Value) -> Reply {
+        body["@odata.context"] = format!("{}/v1.0/$metadata#{fragment}", self.state.origin).into();
+        Reply::json(status, body).with("OData-Version", "4.0")
+    }
+}
+
+/// The request's JSON object, which may hold only the `known` properties.
+fn json_body(call: &Call, known: &[&str]) -> Result<Value, Failure> {
+    if call.body.is_empty() {
+        return Ok(json!({}));
+    }
+    let body = serde_json::from_slice(&call.body).ok().filter(|_| call.has_content_type("application/json"));
+    let body =
+        body.ok_or_else(|| Failure::malformed("The body must be JSON, with a Content-Type of application/json."))?;
+    check_properties(&body, known)?;
+    Ok(body)
+}
+
+fn check_properties(object: &Value, known: &[&str]) -> Result<(), Failure> {
+    let object = object.as_object().ok_or_else(|| Failure::malformed("A JSON object was expected."))?;
+    match object.keys().find(|name| !known.contains(&name.as_str())) {
+        Some(name) => Err(Failure::not_modelled(format!("The property '{name}'"))),
+        None => Ok(()),
+    }
+}

@@ -1,0 +1,185 @@
+//! Graph's path syntax and query options.
+
+use serde_json::Value;
+
+use super::Failure;
+use crate::wire::decode;
+
+pub(super) const DOWNLOAD_URL: &str = "@microsoft.graph.downloadUrl";
+pub(super) const CONFLICT_BEHAVIOR: &str = "@microsoft.graph.conflictBehavior";
+
+/// The decoded steps of a path. A `:/a/b:` part becomes one step with a leading slash
+/// (OneDrive API docs, "Addressing resources").
+pub(super) fn steps(mut path: &str) -> Vec<String> {
+    let mut steps = Vec::new();
+    loop {
+        let (plain, addressed) =
+            path.split_once(":/").map_or((path.trim_end_matches(':'), None), |(plain, rest)| (plain, Some(rest)));
+        steps.extend(plain.split('/').filter(|step| !step.is_empty()).map(decode));
+        let Some(addressed) = addressed else {
+            return steps;
+        };
+        let (inner, rest) = addressed.split_once(':').unwrap_or((addressed, ""));
+        steps.push(format!("/{}", decode(inner)));
+        path = rest;
+    }
+}
+
+/// What may be selected and expanded on a type. The names are those of Graph's v1.0 schema.
+pub(super) struct EntityType {
+    /// Separated by spaces. Empty on an open type, which takes any name.
+    properties: &'static str,
+    only_if_selected: &'static [&'static str],
+    expandable: &'static [&'static str],
+}
+
+pub(super) const USER: EntityType = EntityType {
+    properties: "businessPhones displayName givenName id jobTitle mail mobilePhone officeLocation preferredLanguage surname userPrincipalName",
+    only_if_selected: &[],
+    expandable: &[],
+};
+
+pub(super) const SITE: EntityType = EntityType {
+    properties: "createdDateTime description displayName id isPersonalSite lastModifiedDateTime name root sharepointIds siteCollection webUrl",
+    only_if_selected: &["sharepointIds", "isPersonalSite"],
+    expandable: &["drives", "drive"],
+};
+
+pub(super) const DRIVE: EntityType = EntityType {
+    properties: "createdBy createdDateTime description driveType id lastModifiedBy lastModifiedDateTime name owner quota sharePointIds system webUrl",
+    only_if_selected: &["sharePointIds"],
+    expandable: &[],
+};
+
+pub(super) const DRIVE_ITEM: EntityType = EntityType {
+    properties: "@microsoft.graph.downloadUrl audio bundle cTag children createdBy createdDateTime deleted description eTag file \
+        fileSystemInfo folder id image lastModifiedBy lastModifiedDateTime listItem location malware name package parentReference \
+        pendingOperations photo publication remoteItem root searchResult shared sharepointIds size specialFolder video webDavUrl webUrl",
+    only_if_selected: &["sharepointIds", "publication", "webDavUrl"],
+    expandable: &["children", "listItem"],
+};
+
+pub(super) const VERSION: EntityType = EntityType {
+    properties: "id lastModifiedBy lastModifiedDateTime publication size",
+    only_if_selected: &["publication"],
+    expandable: &[],
+};
+
+pub(super) const LIST_ITEM: EntityType = EntityType {
+    properties: "contentType createdBy createdDateTime eTag fields id lastModifiedBy lastModifiedDateTime parentReference sharepointIds webUrl",
+    only_if_selected: &["sharepointIds"],
+    expandable: &["fields"],
+};
+
+/// A person column gives its name only when selected (Graph docs, fieldvalueset).
+pub(super) const FIELDS: EntityType =
+    EntityType { properties: "", only_if_selected: &["CheckoutUser"], expandable: &[] };
+
+#[derive(Default)]
+pub(super) struct Query {
+    pub select: Option<Vec<String>>,
+    expand: Vec<(String, Query)>,
+    pub top: Option<usize>,
+    pub skip_token: Option<String>,
+    pub order_by: Option<String>,
+    pub conflict_behavior: Option<String>,
+    /// The options that a next link repeats.
+    pub carried: Vec<(String, String)>,
+}
+
+impl Query {
+    /// The `$` is optional on these options, and their names ignore case (Graph docs,
+    /// query-parameters).
+    pub fn parse(options: Vec<(String, String)>) -> Result<Self, Failure> {
+        let mut query = Self::default();
+        for (name, value) in options {
+            match name.trim_start_matches('$').to_ascii_lowercase().as_str() {
+                "select" => {
+                    query.select = Some(
+                        value.split(',').map(|name| name.trim().replace("content.downloadUrl", DOWNLOAD_URL)).collect(),
+                    )
+                }
+                "expand" => {
+                    query.expand = split_outside_parentheses(&value, ',').map(expansion).collect::<Result<_, _>>()?
+                }
+                "top" => {
+                    let top = value.parse().ok().filter(|top| *top > 0);
+                    query.top = Some(top.ok_or_else(|| Failure::malformed("$top must be a positive integer."))?);
+                }
+                "orderby" => query.order_by = Some(value.clone()),
+                "skiptoken" => {
+                    query.skip_token = Some(value);
+                    continue;
+                }
+                _ if name == CONFLICT_BEHAVIOR => query.conflict_behavior = Some(value.clone()),
+                _ => return Err(Failure::not_modelled(format!("The query option '{name}'"))),
+            }
+            query.carried.push((name, value));
+        }
+        Ok(query)
+    }
+
+    pub fn expanded(&self, name: &str) -> Option<&Query> {
+        self.expand.iter().find(|(known, _)| known.eq_ignore_ascii_case(name)).map(|(_, query)| query)
+    }
+
+    pub fn selects(&self, name: &str) -> bool {
+        self.select.iter().flatten().any(|selected| selected.eq_ignore_ascii_case(name))
+    }
+
+    /// Whether a property that is returned by default is to be returned.
+    pub fn keeps(&self, name: &str) -> bool {
+        self.select.is_none() || self.selects("*") || self.selects(name)
+    }
+
+    pub fn check(&self, kind: &EntityType) -> Result<(), Failure> {
+        let selectable = |name: &&String| {
+            kind.properties.is_empty()
+                || *name == "*"
+                || kind.properties.split(' ').any(|known| known.eq_ignore_ascii_case(name))
+        };
+        if let Some(name) = self.select.iter().flatten().find(|name| !selectable(name)) {
+            return Err(Failure::not_modelled(format!("Selecting '{name}'")));
+        }
+        match self.expand.iter().find(|(name, _)| !kind.expandable.iter().any(|known| known.eq_ignore_ascii_case(name)))
+        {
+            Some((name, _)) => Err(Failure::not_modelled(format!("Expanding '{name}'"))),
+            None => Ok(()),
+        }
+    }
+
+    /// Cuts an entity with all its properties down to those asked for.
+    pub fn shape(&self, mut entity: Value, kind: &EntityType) -> Result<Value, Failure> {
+        self.check(kind)?;
+        if let Some(properties) = entity.as_object_mut() {
+            properties.retain(|name, _| {
+                let on_request = kind.only_if_selected.contains(&name.as_str());
+                name == "@odata.etag" || if on_request { self.selects(name) } else { self.keeps(name) }
+            });
+        }
+        Ok(entity)
+    }
+}
+
+/// Reads `name` or `name($option=value;…)`.
+fn expansion(text: &str) -> Result<(String, Query), Failure> {
+    let Some((name, options)) = text.split_once('(') else {
+        return Ok((text.trim().into(), Query::default()));
+    };
+    let malformed = || Failure::malformed("Parsing OData Select and Expand failed.");
+    let options = split_outside_parentheses(options.strip_suffix(')').ok_or_else(malformed)?, ';')
+        .map(|option| option.split_once('=').map(|(name, value)| (name.into(), value.into())))
+        .collect::<Option<_>>();
+    if text.matches('(').count() > 8 {
+        return Err(malformed());
+    }
+    Ok((name.trim().into(), Query::parse(options.ok_or_else(malformed)?)?))
+}
+
+fn split_outside_parentheses(text: &str, separator: char) -> impl Iterator<Item = &str> {
+    let mut depth = 0;
+    text.split(move |character| {
+        depth += i32::from(character == '(') - i32::from(character == ')');
+        character == separator && depth == 0
+    })
+}

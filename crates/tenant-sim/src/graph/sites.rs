@@ -1,0 +1,178 @@
+//! Sites and drives (Graph docs: site-get, site-getbypath, drive-get, drive-list).
+
+use serde_json::{Value, json};
+
+use super::{
+    Failure, Graph, Outcome, READ_FILES, READ_OWN_FILES, READ_SITES, WRITE_FILES, WRITE_OWN_FILES,
+    odata::{self, Query},
+};
+use crate::{
+    content::{Access, DriveKey, Refusal, SiteKey},
+    directory::{self, SHAREPOINT_SUFFIX},
+    wire::iso_time,
+};
+
+impl Graph<'_> {
+    pub(super) fn site(&mut self, id: &str, steps: &[&str]) -> Outcome {
+        let (path, steps) = match steps {
+            [path, rest @ ..] if path.starts_with('/') => (*path, rest),
+            _ => ("", steps),
+        };
+        let site = self.find_site(id, path)?;
+        let drives = self.readable_drives(site);
+        if drives.is_empty() {
+            return Err(Failure::access_denied());
+        }
+        match (self.method(), steps) {
+            ("GET", []) => {
+                self.require(READ_SITES)?;
+                Ok(self.entity(200, "sites", self.site_view(site)?))
+            }
+            ("GET", ["drives"]) => {
+                self.require(READ_FILES)?;
+                Ok(self.collection("drives", self.drive_views(&drives, &self.query)?, None))
+            }
+            (_, ["drive", rest @ ..]) => self.drive(self.state.content[site].drives[0], rest),
+            (_, ["drives", id, rest @ ..]) => {
+                let drive = drives.into_iter().find(|drive| self.state.content[*drive].id == *id);
+                self.drive(drive.ok_or(Refusal::NotFound)?, rest)
+            }
+            // Finding a file by its unique id this way is unconfirmed.
+            (_, ["items", guid, "driveItem", rest @ ..]) => {
+                let content = &self.state.content;
+                let item = content
+                    .item_with_guid(guid)
+                    .filter(|item| content.drive_of(*item).site == site)
+                    .ok_or(Refusal::NotFound)?;
+                self.authorize(content[item].drive)?;
+                self.item(item, rest)
+            }
+            _ => Err(Failure::unknown_segment(steps)),
+        }
+    }
+
+    /// Takes `root`, a host with or without its port, a full site id, or a collection's GUID.
+    fn find_site(&self, id: &str, path: &str) -> Result<SiteKey, Failure> {
+        let content = &self.state.content;
+        let id = id.to_ascii_lowercase();
+        let found = if id.contains(',') || id.parse::<uuid::Uuid>().is_ok() {
+            let named = |site: &SiteKey| content[*site].id() == id || content[*site].site_guid.to_string() == id;
+            content.sites().filter(|site| content[*site].tid == self.person.tid).find(named)
+        } else {
+            let root_host = format!("{}{SHAREPOINT_SUFFIX}", directory::tenant_label(&self.person.tid));
+            let host = if id == "root" { &root_host } else { id.split(':').next().unwrap_or_default() };
+            if !directory::owns_host(&self.person.tid, host) {
+                return Err(Failure::foreign_host());
+            }
+            content.site_at(host, path)
+        };
+        found.ok_or_else(|| Failure::new(404, "itemNotFound", "Requested site could not be found"))
+    }
+
+    fn readable_drives(&self, site: SiteKey) -> Vec<DriveKey> {
+        let content = &self.state.content;
+        content[site]
+            .drives
+            .iter()
+            .copied()
+            .filter(|drive| content[*drive].access_of(self.person) >= Access::Read)
+            .collect()
+    }
+
+    pub(super) fn own_drive(&mut self, steps: &[&str]) -> Outcome {
+        let content = &self.state.content;
+        let site = content.sites().find(|site| content[*site].owner == Some(self.person));
+        self.drive(content[site.ok_or(Refusal::NotFound)?].drives[0], steps)
+    }
+
+    /// Checks the token's scopes and the person's right to read. The scopes without `.All` reach
+    /// only the caller's OneDrive (Graph docs, permissions-reference).
+    pub(super) fn authorize(&self, drive: DriveKey) -> Result<(), Failure> {
+        let content = &self.state.content;
+        let (any, own) =
+            if self.method() == "GET" { (READ_FILES, READ_OWN_FILES) } else { (WRITE_FILES, WRITE_OWN_FILES) };
+        let is_own = content[content[drive].site].owner == Some(self.person);
+        if !(is_own && self.require(own).is_ok()) {
+            self.require(any)?;
+        }
+        if content[drive].access_of(self.person) == Access::None { Err(Failure::access_denied()) } else { Ok(()) }
+    }
+
+    pub(super) fn drive(&mut self, drive: DriveKey, steps: &[&str]) -> Outcome {
+        self.authorize(drive)?;
+        match (self.method(), steps) {
+            ("GET", []) => Ok(self.entity(200, "drives", self.drive_view(drive, &self.query)?)),
+            (_, ["root", rest @ ..] | ["items", "root", rest @ ..]) => self.item(self.state.content[drive].root, rest),
+            (_, ["items", id, rest @ ..]) => {
+                let item = self.state.content.item_with_id(drive, id).ok_or(Refusal::NotFound)?;
+                self.item(item, rest)
+            }
+            _ => Err(Failure::unknown_segment(steps)),
+        }
+    }
+
+    fn site_view(&self, key: SiteKey) -> Result<Value, Failure> {
+        let content = &self.state.content;
+        let site = &content[key];
+        let created = iso_time(content[content[site.drives[0]].root].created.at_ms);
+        let mut view = json!({
+            "createdDateTime": created,
+            "description": "",
+            "id": site.id(),
+            "lastModifiedDateTime": created,
+            "name": site.path.rsplit('/').next(),
+            "webUrl": content.site_url(site),
+            "displayName": site.name,
+            "isPersonalSite": site.owner.is_some(),
+            "sharepointIds": self.site_ids(key),
+        });
+        if site.path.matches('/').count() <= 2 {
+            view["root"] = json!({});
+            view["siteCollection"] = json!({"hostname": site.host});
+        }
+        let mut view = self.query.shape(view, &odata::SITE)?;
+        let drives = self.readable_drives(key);
+        if let Some(query) = self.query.expanded("drives") {
+            view["drives"] = self.drive_views(&drives, query)?.into();
+        }
+        if let Some(query) = self.query.expanded("drive").filter(|_| drives.contains(&site.drives[0])) {
+            view["drive"] = self.drive_view(site.drives[0], query)?;
+        }
+        Ok(view)
+    }
+
+    pub(super) fn site_ids(&self, site: SiteKey) -> Value {
+        let site = &self.state.content[site];
+        json!({
+            "siteId": site.site_guid.to_string(),
+            "siteUrl": self.state.content.site_url(site),
+            "tenantId": site.tid,
+            "webId": site.web_guid.to_string(),
+        })
+    }
+
+    fn drive_views(&self, drives: &[DriveKey], query: &Query) -> Result<Vec<Value>, Failure> {
+        drives.iter().map(|drive| self.drive_view(*drive, query)).collect()
+    }
+
+    /// `name` is the display name; only `webUrl` has the name that appears in paths.
+    fn drive_view(&self, key: DriveKey, query: &Query) -> Result<Value, Failure> {
+        let content = &self.state.content;
+        let drive = &content[key];
+        let created = iso_time(content[drive.root].created.at_ms);
+        let mut ids = self.site_ids(drive.site);
+        ids["listId"] = drive.list_guid.to_string().into();
+        let view = json!({
+            "createdDateTime": created,
+            "description": "",
+            "id": drive.id,
+            "lastModifiedDateTime": created,
+            "name": drive.name,
+            "webUrl": content.path_url(drive.root),
+            "driveType": self.drive_type(drive.root),
+            "createdBy": {"user": {"displayName": "System Account"}},
+            "sharePointIds": ids,
+        });
+        query.shape(view, &odata::DRIVE)
+    }
+}

@@ -1,0 +1,124 @@
+//! Everything a tenant knows, behind one lock, and the path that each request takes through it.
+//!
+//! The services are synchronous, so each request is atomic. Waiting happens outside the lock.
+
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+
+use crate::{
+    content::Content,
+    directory::Who,
+    entra::{self, Entra},
+    faults::{self, Effect, Fault},
+    graph,
+    log::{Log, Service},
+    seal::Sealer,
+    sharepoint,
+    switches::Switches,
+    transfer::{self, Uploads},
+    wire::{Call, Reply},
+};
+
+pub(crate) struct Shared {
+    pub clock: Arc<dyn Fn() -> i64 + Send + Sync>,
+    pub state: Mutex<State>,
+}
+
+impl Shared {
+    /// Locks the state and brings its time up to date.
+    pub fn lock(&self) -> MutexGuard<'_, State> {
+        let now_ms = (self.clock)();
+        let mut state = self.state.lock().unwrap_or_else(PoisonError::into_inner);
+        state.now_ms = now_ms;
+        state
+    }
+}
+
+pub(crate) struct State {
+    pub now_ms: i64,
+    /// Where Entra and Graph answer.
+    pub origin: String,
+    pub transfer_origin: String,
+    pub graph_resource: String,
+    pub switches: Switches,
+    pub sealer: Sealer,
+    pub entra: Entra,
+    pub content: Content,
+    pub uploads: Uploads,
+    pub faults: Vec<Fault>,
+    pub log: Log,
+}
+
+/// A request that is logged and not yet handled.
+pub(crate) struct Arrival {
+    entry: usize,
+    pub effect: Option<Effect>,
+}
+
+/// A reply, with the fault that its connection is to suffer.
+pub(crate) struct Answer {
+    pub reply: Reply,
+    pub effect: Option<Effect>,
+}
+
+impl State {
+    pub fn arrive(&mut self, call: &Call) -> Arrival {
+        let user = self.identify(call);
+        Arrival { entry: self.log.arrived(call, user), effect: faults::take(&mut self.faults, call, user) }
+    }
+
+    pub fn answer(&mut self, call: &Call, arrival: &Arrival) -> Answer {
+        let mut answer = match arrival.effect {
+            Some(Effect::Disconnect) => Reply::empty(0).into(),
+            Some(Effect::Status(status)) => self.injected_failure(call, status).into(),
+            Some(Effect::Throttle { status, retry_after_s }) => {
+                self.injected_failure(call, status).with("Retry-After", retry_after_s.to_string()).into()
+            }
+            Some(Effect::Aadsts(code)) => entra::injected_error(self, call, code).into(),
+            _ => self.dispatch(call),
+        };
+        self.log.answered(arrival.entry, answer.reply.status);
+        if let Some(Effect::Disconnect | Effect::AppliedThenLost | Effect::StallBody) = arrival.effect {
+            answer.effect = arrival.effect;
+        }
+        answer
+    }
+
+    /// Logs and refuses a part of a batch that is not run, and so uses up no fault.
+    pub fn skip(&mut self, call: &Call, failure: graph::Failure) -> Reply {
+        let entry = self.log.arrived(call, self.identify(call));
+        let reply = failure.into_reply(self, call);
+        self.log.answered(entry, reply.status);
+        reply
+    }
+
+    fn dispatch(&mut self, call: &Call) -> Answer {
+        match call.service {
+            Service::Entra => entra::handle(self, call).into(),
+            Service::Graph => graph::handle(self, call),
+            Service::SharePoint => sharepoint::handle(self, call).into(),
+            Service::Transfer => transfer::handle(self, call).into(),
+        }
+    }
+
+    fn identify(&self, call: &Call) -> Option<Who> {
+        match call.service {
+            Service::Entra => entra::identify(self, call),
+            Service::Graph | Service::SharePoint => self.sealer.open::<entra::ResourceToken>(call.bearer()?)?.person(),
+            Service::Transfer => transfer::identify(self, call),
+        }
+    }
+
+    fn injected_failure(&mut self, call: &Call, status: u16) -> Reply {
+        match call.service {
+            Service::Entra => entra::injected_status(self, status),
+            Service::SharePoint => sharepoint::failure_with_status(status),
+            Service::Graph | Service::Transfer => graph::Failure::injected(status).into_reply(self, call),
+        }
+    }
+}
+
+impl From<Reply> for Answer {
+    fn from(reply: Reply) -> Self {
+        Self { reply, effect: None }
+    }
+}

@@ -1,0 +1,137 @@
+//! Behaviour on which the evidence is missing or divided.
+
+/// One field for each thing that a real tenant may do either way. The defaults follow the best
+/// evidence there is; a client should work under every setting.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Switches {
+    /// Checkout of a file that someone else holds: 500 (onedrive-api-docs#1016) or 423.
+    pub checkout_conflict_status: u16,
+    /// Checkout of a file that the caller already holds: 204, 423 or 500.
+    pub own_checkout_status: u16,
+    /// Checkin of a file that is not checked out: 400, 423 or 500.
+    pub checkin_when_free_status: u16,
+    pub checkout_moves_etag: bool,
+    /// A checkout inside `$batch` answers 400.
+    pub batch_refuses_checkout: bool,
+    /// Both tags move again just after an upload is answered (onedrive-api-docs#308).
+    pub tags_drift_after_upload: bool,
+    /// `checkedOutBy.user` has an `id`. The documentation's examples have none.
+    pub checked_out_by_has_id: bool,
+    /// Only the holder sees `publication.level` as `checkout`.
+    pub non_holder_sees_published: bool,
+    /// A minor version has `publication.level` `draft`, which the documentation does not list.
+    pub draft_level: bool,
+    /// People who cannot edit see the last major version.
+    pub drafts_hidden_from_readers: bool,
+    /// Office files uploaded to a library change size and hash (PnP Core recordings).
+    pub rewrite_office_files: bool,
+    pub put_ignores_if_match: bool,
+    /// An upload session checks `If-Match` again at its last fragment.
+    pub session_rechecks_if_match: bool,
+    /// Replacing content: 200 or 201.
+    pub replace_status: u16,
+    /// The top-level code of a 412: `resourceModified` or `notAllowed`.
+    pub stale_etag_code: &'static str,
+    /// `/shares` answers 403 to a path that was never shared.
+    pub shares_refuses_plain_urls: bool,
+    /// `/shares` answers 403 to a `Doc.aspx` URL.
+    pub shares_refuses_doc_aspx: bool,
+    /// `/shares` needs a ReadWrite scope, as its documentation says.
+    pub shares_refuses_read_only_scopes: bool,
+    /// `/shares` for a path that does not exist: 403 or 404.
+    pub missing_path_status: u16,
+    /// Any `$select` drops the download URL, even one that names it.
+    pub select_drops_download_url: bool,
+    pub shuffle_batch_answers: bool,
+    /// The most children on a page, unless `$top` asks for another number.
+    pub page_size: usize,
+    /// An empty page with a next link comes before each page of children.
+    pub empty_pages: bool,
+    /// How old a version must be before search finds it.
+    pub search_lag_ms: i64,
+    /// The app registration asks for v2 access tokens.
+    pub v2_access_tokens: bool,
+    /// Token responses name Graph's scopes in lower case, behind the resource.
+    pub prefixed_scopes: bool,
+    /// AADSTS50076 comes as `invalid_grant` instead of `interaction_required`.
+    pub mfa_is_invalid_grant: bool,
+    /// The client secret gets AADSTS7000222. A broken deployment, so not among the variations.
+    pub secret_expired: bool,
+}
+
+impl Default for Switches {
+    fn default() -> Self {
+        Self {
+            checkout_conflict_status: 500,
+            own_checkout_status: 204,
+            checkin_when_free_status: 400,
+            checkout_moves_etag: false,
+            batch_refuses_checkout: false,
+            tags_drift_after_upload: false,
+            checked_out_by_has_id: false,
+            non_holder_sees_published: false,
+            draft_level: false,
+            drafts_hidden_from_readers: false,
+            rewrite_office_files: true,
+            put_ignores_if_match: false,
+            session_rechecks_if_match: false,
+            replace_status: 200,
+            stale_etag_code: "resourceModified",
+            shares_refuses_plain_urls: false,
+            shares_refuses_doc_aspx: false,
+            shares_refuses_read_only_scopes: false,
+            missing_path_status: 403,
+            select_drops_download_url: false,
+            shuffle_batch_answers: true,
+            page_size: 200,
+            empty_pages: false,
+            search_lag_ms: 0,
+            v2_access_tokens: false,
+            prefixed_scopes: false,
+            mfa_is_invalid_grant: false,
+            secret_expired: false,
+        }
+    }
+}
+
+impl Switches {
+    /// The defaults with one unknown changed at a time, each named `field=value`.
+    pub fn variations() -> Vec<(&'static str, Switches)> {
+        macro_rules! each {
+            ($($field:ident = $value:literal,)*) => {
+                vec![$((concat!(stringify!($field), "=", $value), Switches { $field: $value, ..Switches::default() })),*]
+            };
+        }
+        each! {
+            checkout_conflict_status = 423,
+            own_checkout_status = 423,
+            own_checkout_status = 500,
+            checkin_when_free_status = 423,
+            checkin_when_free_status = 500,
+            checkout_moves_etag = true,
+            batch_refuses_checkout = true,
+            tags_drift_after_upload = true,
+            checked_out_by_has_id = true,
+            non_holder_sees_published = true,
+            draft_level = true,
+            drafts_hidden_from_readers = true,
+            rewrite_office_files = false,
+            put_ignores_if_match = true,
+            session_rechecks_if_match = true,
+            replace_status = 201,
+            stale_etag_code = "notAllowed",
+            shares_refuses_plain_urls = true,
+            shares_refuses_doc_aspx = true,
+            shares_refuses_read_only_scopes = true,
+            missing_path_status = 404,
+            select_drops_download_url = true,
+            shuffle_batch_answers = false,
+            page_size = 2,
+            empty_pages = true,
+            search_lag_ms = 900_000,
+            v2_access_tokens = true,
+            prefixed_scopes = true,
+            mfa_is_invalid_grant = true,
+        }
+    }
+}

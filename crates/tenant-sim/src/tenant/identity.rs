@@ -1,0 +1,112 @@
+//! People, tokens and what an Entra administrator can change.
+
+use serde_json::Value;
+
+use super::{Tenant, person};
+use crate::{
+    directory::{CLIENT_ID, CLIENT_SECRET, GATEWAY_CLIENT_ID, HOME_TENANT, OTHER_TENANT, PEOPLE, Person},
+    entra::{self, ResourceToken},
+};
+
+const DAY_S: i64 = 24 * 3600;
+
+impl Tenant {
+    pub fn tenant_id(&self) -> String {
+        HOME_TENANT.into()
+    }
+
+    pub fn other_tenant_id(&self) -> String {
+        OTHER_TENANT.into()
+    }
+
+    pub fn client_id(&self) -> String {
+        CLIENT_ID.into()
+    }
+
+    pub fn client_secret(&self) -> String {
+        CLIENT_SECRET.into()
+    }
+
+    /// The application that [`Self::api_token`] names as its caller.
+    pub fn gateway_client_id(&self) -> String {
+        GATEWAY_CLIENT_ID.into()
+    }
+
+    /// Two people who may edit (the second one's mail differs from their UPN), one who may only
+    /// read, and one in the other tenant.
+    pub fn people(&self) -> Vec<Person> {
+        PEOPLE.to_vec()
+    }
+
+    /// A 24-hour token for the app's own API, as the gateway would hold it.
+    pub fn api_token(&self, upn: &str) -> String {
+        self.api_token_with(upn, |_| {})
+    }
+
+    /// The same, signed after `edit` has changed its claims.
+    pub fn api_token_with(&self, upn: &str, edit: impl FnOnce(&mut Value)) -> String {
+        let mut claims = entra::api_claims(&mut self.state(), person(upn), GATEWAY_CLIENT_ID, true, DAY_S);
+        edit(&mut claims);
+        entra::sign(&self.state(), &claims)
+    }
+
+    /// A 24-hour Graph token that reads and writes, whatever has been consented.
+    pub fn graph_token(&self, upn: &str) -> String {
+        let mut state = self.state();
+        let scopes = ["User.Read", "Files.ReadWrite.All", "Sites.ReadWrite.All"].map(String::from);
+        let audience = state.graph_resource.clone();
+        ResourceToken::issue(&mut state, Some(person(upn)), audience, scopes.into(), DAY_S)
+    }
+
+    /// Loopback URIs whose path ends in `/oauth/callback` need no registration.
+    pub fn register_redirect(&self, uri: &str) {
+        self.state().entra.redirects.push(uri.into());
+    }
+
+    pub fn register_certificate(&self, der: &[u8]) {
+        self.state().entra.certificates.push(der.into());
+    }
+
+    /// Accepts exactly this text as a client assertion.
+    pub fn register_federated_token(&self, token: &str) {
+        self.state().entra.federated_tokens.push(token.into());
+    }
+
+    /// Signs with a key that was not published before. The previous key stays until the next roll.
+    pub fn roll_keys(&self) {
+        self.state().entra.signing_key += 1;
+    }
+
+    /// Replaces the consented Graph scopes. Tokens already issued keep theirs.
+    pub fn set_consent(&self, scopes: &[&str]) {
+        self.state().entra.graph_consent = scopes.iter().map(|scope| (*scope).into()).collect();
+    }
+
+    pub fn set_sharepoint_consent(&self, granted: bool) {
+        self.state().entra.sharepoint_consent = granted;
+    }
+
+    /// The person's refresh tokens and assertions so far get AADSTS50173. Access tokens live on.
+    pub fn revoke_sessions(&self, upn: &str) {
+        let entra = &mut self.state().entra;
+        entra.revoked_through.insert(person(upn).upn.clone(), entra.last_serial);
+    }
+
+    /// All Graph and SharePoint tokens so far get 401.
+    pub fn expire_access_tokens(&self) {
+        let entra = &mut self.state().entra;
+        entra.expired_through = entra.last_serial;
+    }
+
+    /// Requests for Graph and SharePoint tokens get AADSTS50076 with `claims`, until the person
+    /// signs in with those claims.
+    pub fn require_mfa(&self, upn: &str) {
+        self.state().entra.needs_mfa.insert(person(upn).upn.clone());
+    }
+
+    /// The person's Graph tokens so far get 401 with `insufficient_claims`.
+    pub fn challenge_graph_tokens(&self, upn: &str) {
+        let entra = &mut self.state().entra;
+        entra.challenged_through.insert(person(upn).upn.clone(), entra.last_serial);
+    }
+}

@@ -1,0 +1,144 @@
+//! The handle by which a test or the demo starts a tenant and steers it.
+
+mod documents;
+mod identity;
+
+use std::{
+    fmt, io,
+    net::{Ipv4Addr, SocketAddr},
+    sync::{Arc, Mutex, MutexGuard},
+};
+
+use tokio::{net::TcpListener, sync::watch};
+
+pub use documents::{FileState, Outside, Version};
+
+use crate::{
+    directory::{self, Who},
+    entra::Entra,
+    faults::Fault,
+    log::{Log, Request},
+    sample,
+    seal::Sealer,
+    server::Server,
+    state::{Shared, State},
+    switches::Switches,
+    transfer::Uploads,
+};
+
+#[derive(Clone)]
+pub struct Options {
+    /// The time, in milliseconds since the Unix epoch.
+    pub now_ms: Arc<dyn Fn() -> i64 + Send + Sync>,
+    /// The audience of Graph tokens. It is only a name; nothing is sent there.
+    pub graph_resource: String,
+    /// Where Entra, Graph and SharePoint answer. Transfers get a free port on the same address.
+    pub listen: SocketAddr,
+}
+
+impl Default for Options {
+    fn default() -> Self {
+        Self {
+            now_ms: Arc::new(|| jiff::Timestamp::now().as_millisecond()),
+            graph_resource: "https://graph.microsoft.com".into(),
+            listen: (Ipv4Addr::LOCALHOST, 0).into(),
+        }
+    }
+}
+
+/// A running tenant. Its servers stop when the last clone is dropped.
+///
+/// Methods that take a UPN panic if it is not one of [`Tenant::people`].
+#[derive(Clone)]
+pub struct Tenant {
+    shared: Arc<Shared>,
+    _alive: watch::Sender<()>,
+}
+
+impl Tenant {
+    /// Starts a tenant with the sample content, on the current Tokio runtime.
+    pub async fn start(options: Options) -> io::Result<Self> {
+        let main = TcpListener::bind(options.listen).await?;
+        let transfers = TcpListener::bind((options.listen.ip(), 0)).await?;
+        let now_ms = (options.now_ms)();
+        let state = State {
+            now_ms,
+            origin: origin(&main)?,
+            transfer_origin: origin(&transfers)?,
+            graph_resource: options.graph_resource.trim_end_matches('/').into(),
+            switches: Switches::default(),
+            sealer: Sealer::new(),
+            entra: Entra::new(),
+            content: sample::content(main.local_addr()?.port(), now_ms).map_err(io::Error::other)?,
+            uploads: Uploads::new(),
+            faults: Vec::new(),
+            log: Log::default(),
+        };
+        let shared = Arc::new(Shared { clock: options.now_ms, state: Mutex::new(state) });
+        let (sender, alive) = watch::channel(());
+        let server = Server { shared: shared.clone(), alive, transfers_only: false };
+        Server { transfers_only: true, ..server.clone() }.spawn(transfers);
+        server.spawn(main);
+        Ok(Self { shared, _alive: sender })
+    }
+
+    /// Entra's origin.
+    pub fn login_url(&self) -> String {
+        self.state().origin.clone()
+    }
+
+    /// Graph's origin, without `/v1.0`.
+    pub fn graph_url(&self) -> String {
+        self.state().origin.clone()
+    }
+
+    pub fn switches(&self, change: impl FnOnce(&mut Switches)) {
+        let mut switches = self.state().switches.clone();
+        change(&mut switches);
+        self.state().switches = switches;
+    }
+
+    pub fn inject(&self, fault: Fault) {
+        self.state().faults.push(fault);
+    }
+
+    pub fn clear_faults(&self) {
+        self.state().faults.clear();
+    }
+
+    /// The last 4,096 requests, oldest first.
+    pub fn requests(&self) -> Vec<Request> {
+        self.state().log.requests.iter().cloned().collect()
+    }
+
+    pub fn clear_requests(&self) {
+        self.state().log.requests.clear();
+    }
+
+    /// Requests that are not modelled, or that no correct client sends.
+    pub fn violations(&self) -> Vec<String> {
+        self.state().log.violations.clone()
+    }
+
+    fn state(&self) -> MutexGuard<'_, State> {
+        self.shared.lock()
+    }
+}
+
+impl fmt::Debug for Tenant {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        f.debug_tuple("Tenant").field(&self.graph_url()).finish()
+    }
+}
+
+fn origin(listener: &TcpListener) -> io::Result<String> {
+    let mut address = listener.local_addr()?;
+    if address.ip().is_unspecified() {
+        address.set_ip(Ipv4Addr::LOCALHOST.into());
+    }
+    Ok(format!("http://{address}"))
+}
+
+fn person(upn: &str) -> Who {
+    directory::by_upn(upn).unwrap_or_else(|| panic!("the simulated tenant has no person {upn}"))
+}

@@ -1,0 +1,234 @@
+//! Pre-authenticated download and upload URLs, which live on an origin of their own.
+//!
+//! Graph docs, driveitem-get-content and driveitem-createuploadsession.
+
+use std::collections::HashMap;
+
+use serde::{Deserialize, Serialize};
+use serde_json::{Value, json};
+
+use crate::{
+    content::{Content, ItemKey, Refusal, mime_type},
+    directory::{self, Who},
+    graph::{Destination, Failure, Graph, Outcome},
+    ids::random_guid,
+    seal::Sealed,
+    state::State,
+    wire::{Call, Reply, encode_path, iso_time},
+};
+
+const DOWNLOAD_PATH: &str = "/_layouts/15/download.aspx";
+const UPLOAD_PATH: &str = "/_api/v2.0/uploadSession";
+/// One page of the docs says an hour and another a few minutes.
+const DOWNLOAD_LIFETIME_MS: i64 = 5 * 60 * 1000;
+/// Counted from the last fragment. The length is unconfirmed.
+const UPLOAD_LIFETIME_MS: i64 = 15 * 60 * 1000;
+const FRAGMENT_UNIT: usize = 327_680;
+const MAX_FRAGMENT_BYTES: usize = 60 * 1024 * 1024;
+
+#[derive(Serialize, Deserialize)]
+struct DownloadGrant {
+    upn: String,
+    guid: String,
+    version: Option<String>,
+    expires_at_ms: i64,
+}
+
+impl Sealed for DownloadGrant {
+    const KIND: &str = "download";
+}
+
+/// By the secret in their URL.
+pub(crate) type Uploads = HashMap<String, Upload>;
+
+pub(crate) struct Upload {
+    person: Who,
+    destination: Destination,
+    if_match: Option<String>,
+    deferred: bool,
+    received: Vec<u8>,
+    total: Option<usize>,
+    expires_at_ms: i64,
+}
+
+impl Upload {
+    fn is_complete(&self) -> bool {
+        self.total == Some(self.received.len())
+    }
+
+    fn progress(&self) -> Value {
+        let missing = (!self.is_complete()).then(|| format!("{}-", self.received.len()));
+        json!({"expirationDateTime": iso_time(self.expires_at_ms), "nextExpectedRanges": Vec::from_iter(missing)})
+    }
+}
+
+/// The shape is that of PnP Core `RenameFileTest`.
+pub(crate) fn download_url(state: &State, item: ItemKey, person: Who, version: Option<&str>) -> String {
+    let grant = DownloadGrant {
+        upn: person.upn.clone(),
+        guid: state.content[item].guid.to_string(),
+        version: version.map(String::from),
+        expires_at_ms: state.now_ms + DOWNLOAD_LIFETIME_MS,
+    };
+    format!(
+        "{}{}{DOWNLOAD_PATH}?UniqueId={}&Translate=false&tempauth={}&ApiVersion=2.0",
+        state.transfer_origin,
+        encode_path(&state.content.site_of(item).path),
+        grant.guid,
+        state.sealer.seal(&grant),
+    )
+}
+
+/// An abandoned session blocks the next one for the same name (onedrive-api-docs#747).
+pub(crate) fn open_upload(
+    state: &mut State,
+    person: Who,
+    destination: Destination,
+    if_match: Option<&str>,
+    deferred: bool,
+) -> Result<Value, Refusal> {
+    state.uploads.retain(|_, upload| upload.expires_at_ms > state.now_ms);
+    let wanted = place(&state.content, &destination);
+    if state.uploads.values().any(|upload| place(&state.content, &upload.destination) == wanted) {
+        return Err(Refusal::NameTaken);
+    }
+    let upload = Upload {
+        person,
+        destination,
+        if_match: if_match.map(String::from),
+        deferred,
+        received: Vec::new(),
+        total: None,
+        expires_at_ms: state.now_ms + UPLOAD_LIFETIME_MS,
+    };
+    let secret = random_guid().simple().to_string();
+    let mut session = upload.progress();
+    session["uploadUrl"] = format!("{}{UPLOAD_PATH}?tempauth={secret}", state.transfer_origin).into();
+    state.uploads.insert(secret, upload);
+    Ok(session)
+}
+
+fn place(content: &Content, destination: &Destination) -> (Option<ItemKey>, String) {
+    match destination {
+        Destination::File(item) => (content[*item].parent, content[*item].name.to_lowercase()),
+        Destination::Name { parent, name, .. } => (Some(*parent), name.to_lowercase()),
+    }
+}
+
+pub(crate) fn identify(state: &State, call: &Call) -> Option<Who> {
+    let query = call.query();
+    let secret = query.get("tempauth")?;
+    match state.uploads.get(secret) {
+        Some(upload) => Some(upload.person),
+        None => directory::by_upn(&state.sealer.open::<DownloadGrant>(secret)?.upn),
+    }
+}
+
+pub(crate) fn handle(state: &mut State, call: &Call) -> Reply {
+    let query = call.query();
+    let secret = query.get("tempauth").unwrap_or_default();
+    let outcome = if call.header("authorization").is_some() {
+        Err(Failure::new(401, "unauthenticated", "A bearer token was sent to a pre-authenticated URL.").violation())
+    } else if call.method == "GET" && call.path().ends_with(DOWNLOAD_PATH) {
+        download(state, call, secret)
+    } else if call.path() == UPLOAD_PATH {
+        upload(state, call, secret)
+    } else {
+        Err(Failure::not_modelled("This URL"))
+    };
+    outcome.unwrap_or_else(|failure| failure.into_reply(state, call))
+}
+
+fn download(state: &State, call: &Call, secret: &str) -> Outcome {
+    let grant = state.sealer.open::<DownloadGrant>(secret).filter(|grant| grant.expires_at_ms > state.now_ms);
+    let grant = grant.ok_or_else(|| Failure::new(401, "unauthenticated", "The link is not valid, or has expired."))?;
+    let person = directory::by_upn(&grant.upn).ok_or(Refusal::AccessDenied)?;
+    let item = state.content.item_with_guid(&grant.guid).ok_or(Refusal::NotFound)?;
+    let mut history = state.content.history(item, person, &state.switches);
+    let version =
+        history.rfind(|version| grant.version.as_ref().is_none_or(|label| *label == version.label.to_string()));
+    let bytes = &version.ok_or(Refusal::NotFound)?.blob.bytes;
+    let content_type = mime_type(&state.content[item].name);
+    // A range that cannot be served is ignored, as the docs allow.
+    Ok(match call.header("range").and_then(|range| byte_range(range, bytes.len())) {
+        Some((first, last)) => Reply::bytes(206, content_type, bytes.slice(first..=last))
+            .with("Content-Range", format!("bytes {first}-{last}/{}", bytes.len())),
+        None => Reply::bytes(200, content_type, bytes.clone()),
+    })
+}
+
+fn byte_range(header: &str, length: usize) -> Option<(usize, usize)> {
+    let (first, last) = header.strip_prefix("bytes=")?.split_once('-')?;
+    let (first, last) = (first.parse().ok()?, last.parse().unwrap_or(usize::MAX).min(length.checked_sub(1)?));
+    (first <= last).then_some((first, last))
+}
+
+fn upload(state: &mut State, call: &Call, secret: &str) -> Outcome {
+    let session = state.uploads.get_mut(secret).filter(|upload| upload.expires_at_ms > state.now_ms);
+    let session = session.ok_or_else(|| Failure::new(404, "itemNotFound", "The upload session was not found"))?;
+    match call.method.as_str() {
+        "GET" => Ok(Reply::json(200, session.progress())),
+        "DELETE" => {
+            state.uploads.remove(secret);
+            Ok(Reply::empty(204))
+        }
+        "PUT" => {
+            append_fragment(session, call)?;
+            session.expires_at_ms = state.now_ms + UPLOAD_LIFETIME_MS;
+            if session.is_complete() && !session.deferred {
+                commit(state, call, secret)
+            } else {
+                Ok(Reply::json(202, session.progress()))
+            }
+        }
+        "POST" if session.is_complete() => commit(state, call, secret),
+        _ => Err(Failure::not_modelled("This request to an upload session")),
+    }
+}
+
+fn append_fragment(session: &mut Upload, call: &Call) -> Result<(), Failure> {
+    let length = call.body.len();
+    let (first, last, total) = call
+        .header("content-range")
+        .and_then(content_range)
+        .filter(|&(first, last, total)| {
+            first <= last
+                && last < total
+                && last - first + 1 == length
+                && session.total.is_none_or(|known| known == total)
+        })
+        .ok_or_else(|| {
+            Failure::invalid("The Content-Range header is missing or does not fit the fragment.").violation()
+        })?;
+    if first != session.received.len() {
+        return Err(Failure::new(416, "invalidRange", "The fragment is not the one that is expected next."));
+    }
+    // The real service may notice a wrong size only at the end.
+    if length >= MAX_FRAGMENT_BYTES || (last + 1 < total && !length.is_multiple_of(FRAGMENT_UNIT)) {
+        return Err(Failure::invalid("A fragment must be a multiple of 320 KiB, and under 60 MiB.").violation());
+    }
+    session.total = Some(total);
+    session.received.extend_from_slice(&call.body);
+    Ok(())
+}
+
+fn content_range(header: &str) -> Option<(usize, usize, usize)> {
+    let (range, total) = header.strip_prefix("bytes ")?.split_once('/')?;
+    let (first, last) = range.split_once('-')?;
+    Some((first.parse().ok()?, last.parse().ok()?, total.parse().ok()?))
+}
+
+/// A session whose commit fails stays open until it is deleted or expires.
+fn commit(state: &mut State, call: &Call, secret: &str) -> Outcome {
+    let session = state.uploads.remove(secret).ok_or(Refusal::NotFound)?;
+    let if_match = session.if_match.as_deref().filter(|_| state.switches.session_rechecks_if_match);
+    let outcome = Graph::acting_as(state, call, session.person).commit_upload(
+        &session.destination,
+        session.received.clone(),
+        if_match,
+    );
+    if outcome.is_err() {
+        state.uploads.insert(secret.into(), session);
+    }
+    outcome
+}

@@ -1,0 +1,135 @@
+//! Requests and answers as the services see them, whether they came by HTTP or inside a batch.
+
+use bytes::Bytes;
+use jiff::Timestamp;
+use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, percent_decode_str, utf8_percent_encode};
+use serde_json::Value;
+
+use crate::log::Service;
+
+pub(crate) struct Call {
+    pub service: Service,
+    pub method: String,
+    /// Path and query, as sent.
+    pub target: String,
+    /// Names are in lower case.
+    pub headers: Vec<(String, String)>,
+    pub body: Bytes,
+    pub in_batch: bool,
+}
+
+impl Call {
+    pub fn path(&self) -> &str {
+        self.target.split_once('?').map_or(&self.target, |(path, _)| path)
+    }
+
+    pub fn raw_query(&self) -> &str {
+        self.target.split_once('?').map_or("", |(_, query)| query)
+    }
+
+    pub fn query(&self) -> Params {
+        Params::parse(self.raw_query().as_bytes())
+    }
+
+    pub fn form(&self) -> Params {
+        Params::parse(&self.body)
+    }
+
+    pub fn header(&self, name: &str) -> Option<&str> {
+        self.headers.iter().find(|(key, _)| key == name).map(|(_, value)| value.as_str())
+    }
+
+    pub fn has_content_type(&self, media_type: &str) -> bool {
+        self.header("content-type").is_some_and(|value| value.to_ascii_lowercase().starts_with(media_type))
+    }
+
+    pub fn bearer(&self) -> Option<&str> {
+        let (scheme, token) = self.header("authorization")?.split_once(' ')?;
+        scheme.eq_ignore_ascii_case("bearer").then_some(token)
+    }
+}
+
+/// A decoded query string or form.
+pub(crate) struct Params(pub Vec<(String, String)>);
+
+impl Params {
+    pub fn parse(encoded: &[u8]) -> Self {
+        Self(url::form_urlencoded::parse(encoded).into_owned().collect())
+    }
+
+    pub fn get(&self, name: &str) -> Option<&str> {
+        self.0.iter().find(|(key, _)| key == name).map(|(_, value)| value.as_str())
+    }
+}
+
+pub(crate) struct Reply {
+    pub status: u16,
+    pub headers: Vec<(&'static str, String)>,
+    pub body: Body,
+}
+
+pub(crate) enum Body {
+    Empty,
+    Json(Value),
+    Bytes(Bytes),
+}
+
+impl Reply {
+    pub fn empty(status: u16) -> Self {
+        Self { status, headers: Vec::new(), body: Body::Empty }
+    }
+
+    pub fn json(status: u16, body: Value) -> Self {
+        Self { body: Body::Json(body), ..Self::empty(status) }.with("Content-Type", "application/json; charset=utf-8")
+    }
+
+    pub fn bytes(status: u16, content_type: &str, body: impl Into<Bytes>) -> Self {
+        Self { body: Body::Bytes(body.into()), ..Self::empty(status) }.with("Content-Type", content_type)
+    }
+
+    pub fn redirect(location: impl Into<String>) -> Self {
+        Self::empty(302).with("Location", location)
+    }
+
+    pub fn with(mut self, name: &'static str, value: impl Into<String>) -> Self {
+        self.headers.push((name, value.into()));
+        self
+    }
+}
+
+/// What SharePoint leaves literal in the paths that it returns.
+const ESCAPED_IN_PATH: &AsciiSet = &NON_ALPHANUMERIC
+    .remove(b'/')
+    .remove(b'-')
+    .remove(b'.')
+    .remove(b'_')
+    .remove(b'~')
+    .remove(b'\'')
+    .remove(b'(')
+    .remove(b')')
+    .remove(b'!')
+    .remove(b'+')
+    .remove(b',')
+    .remove(b'&');
+
+pub(crate) fn encode_path(path: &str) -> String {
+    utf8_percent_encode(path, ESCAPED_IN_PATH).to_string()
+}
+
+pub(crate) fn encode_value(value: &str) -> String {
+    const ESCAPED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'.').remove(b'_');
+    utf8_percent_encode(value, ESCAPED).to_string()
+}
+
+pub(crate) fn decode(text: &str) -> String {
+    percent_decode_str(text).decode_utf8_lossy().into_owned()
+}
+
+pub(crate) fn escape_markup(text: &str) -> String {
+    text.replace('&', "&amp;").replace('<', "&lt;").replace('>', "&gt;").replace('"', "&quot;")
+}
+
+/// Microsoft's timestamps have whole seconds.
+pub(crate) fn iso_time(at_ms: i64) -> String {
+    Timestamp::from_second(at_ms.div_euclid(1000)).unwrap_or(Timestamp::MAX).to_string()
+}
