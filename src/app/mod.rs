@@ -58,7 +58,8 @@ impl Server {
 
         let store = Store::open(&config.store, clock.clone()).await.map_err(StartError::Store)?;
         let leases = Leases::connect(config.redis.as_ref(), clock.clone()).await.map_err(StartError::Redis)?;
-        let transport = Transport::new(&config.microsoft, &config.outbound, clock.clone()).map_err(StartError::Outbound)?;
+        let transport =
+            Transport::new(&config.microsoft, &config.outbound, clock.clone()).map_err(StartError::Outbound)?;
         let transport = Arc::new(transport);
         let registry = registry(config.tools.clone());
         let parts = auth::Parts {
@@ -85,8 +86,10 @@ impl Server {
             url: config.microsoft.graph_url.clone(),
             resource: config.microsoft.graph_resource.clone(),
         };
-        let pipeline = Arc::new(Pipeline { registry, services: Arc::new(services), graph: Arc::new(graph), auth: auth.clone() });
-        let web = Web { config, public_url, auth, pipeline, calls: TaskTracker::new(), stopping: CancellationToken::new() };
+        let pipeline =
+            Arc::new(Pipeline { registry, services: Arc::new(services), graph: Arc::new(graph), auth: auth.clone() });
+        let web =
+            Web { config, public_url, auth, pipeline, calls: TaskTracker::new(), stopping: CancellationToken::new() };
         Ok(Self { listener, address, web: Arc::new(web) })
     }
 
@@ -119,7 +122,10 @@ impl Server {
             stop.await;
             web.stopping.cancel();
             tokio::time::sleep(web.config.http.shutdown_grace).await;
-            tracing::warn!(calls = web.calls.len(), "stopping before every call has finished; repeating a call completes it");
+            tracing::warn!(
+                calls = web.calls.len(),
+                "stopping before every call has finished; repeating a call completes it"
+            );
         };
         tokio::select! {
             outcome = drained => outcome,

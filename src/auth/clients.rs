@@ -136,14 +136,19 @@ impl Auth {
 
     /// The client and the redirect URI to use. The policy is applied here, whatever kind of client it is
     /// and whenever it registered.
-    pub async fn client_for_redirect(&self, client_id: &str, requested: Option<&str>) -> Result<(Client, String), ClientError> {
+    pub async fn client_for_redirect(
+        &self,
+        client_id: &str,
+        requested: Option<&str>,
+    ) -> Result<(Client, String), ClientError> {
         let client = self.client(client_id).await?;
         let uri = match (requested, client.redirect_uris.as_slice()) {
             (None, [only]) => only.clone(),
             (Some(uri), registered) if registered.iter().any(|own| redirects::matches(own, uri)) => uri.to_owned(),
             _ => return Err(ClientError::RedirectMismatch),
         };
-        let patterns = self.configured_client(client_id).map_or(&self.config.allowed_redirect_uris, |own| &own.redirect_uris);
+        let patterns =
+            self.configured_client(client_id).map_or(&self.config.allowed_redirect_uris, |own| &own.redirect_uris);
         if !redirects::is_allowed(&uri, patterns) {
             return Err(ClientError::RedirectNotAllowed(uri));
         }
@@ -156,7 +161,9 @@ impl Auth {
             return Ok(());
         }
         match self.client(client_id).await?.secret_digest {
-            Some(digest) if !crypto::matches_digest(secret.unwrap_or_default(), &digest) => Err(ClientError::WrongSecret),
+            Some(digest) if !crypto::matches_digest(secret.unwrap_or_default(), &digest) => {
+                Err(ClientError::WrongSecret)
+            }
             _ => Ok(()),
         }
     }

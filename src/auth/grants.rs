@@ -128,7 +128,9 @@ impl Auth {
         // The grant lasts only as long as its code, until that is redeemed.
         let expires_at_ms = self.clock.now_ms() + CODE_LIFETIME_MS;
         let grant = Grant { entra_refresh_token: signed_in.refresh_token };
-        self.store.insert(&binding.grant_id, &grant, Placement::until(expires_at_ms).owned_by(binding.user.key())).await?;
+        self.store
+            .insert(&binding.grant_id, &grant, Placement::until(expires_at_ms).owned_by(binding.user.key()))
+            .await?;
         if let Some(token) = graph_token {
             self.keep_token(&binding.clone().into_caller(), &self.graph_resource, &token).await?;
         }
@@ -195,7 +197,8 @@ impl Auth {
     async fn issue_pair(&self, binding: Binding, seed: &str, issued_at_ms: i64) -> Result<TokenPair, GrantError> {
         let derive = |prefix: &str| format!("{prefix}{}", crypto::digest(format!("{prefix}{seed}")));
         let (access_token, refresh_token) = (derive(ACCESS_PREFIX), derive(REFRESH_PREFIX));
-        let (access_until_ms, refresh_until_ms) = (issued_at_ms + ACCESS_LIFETIME_MS, issued_at_ms + REFRESH_LIFETIME_MS);
+        let (access_until_ms, refresh_until_ms) =
+            (issued_at_ms + ACCESS_LIFETIME_MS, issued_at_ms + REFRESH_LIFETIME_MS);
         let extended = self.store.modify::<Grant, ()>(&binding.grant_id, |grant| {
             grant.expires_at_ms = grant.expires_at_ms.max(refresh_until_ms);
         });

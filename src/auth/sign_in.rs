@@ -110,7 +110,8 @@ impl Auth {
 
         // The exchange happens now, while a browser is here to give consent or a second factor.
         let user = &signed_in.user;
-        let exchanged = self.entra.token_for(user, Proof::Assertion(&signed_in.assertion), &self.graph_resource, None).await;
+        let exchanged =
+            self.entra.token_for(user, Proof::Assertion(&signed_in.assertion), &self.graph_resource, None).await;
         let saved_claims = self.store.take::<Challenge>(&user.key()).await?.map(|challenge| challenge.claims);
         let step_up = |claims, scopes| Some(StepUp { user: user.clone(), claims, scopes });
         let step_up = match &exchanged {
@@ -124,7 +125,9 @@ impl Auth {
             _ => saved_claims.and_then(|claims| step_up(Some(claims), Vec::new())),
         };
         if step_up.is_some() {
-            return Ok(CallbackOutcome::Redirect(self.send_to_entra(pending.authorization, pending.browser_digest, step_up).await?));
+            return Ok(CallbackOutcome::Redirect(
+                self.send_to_entra(pending.authorization, pending.browser_digest, step_up).await?,
+            ));
         }
         let graph_token = match exchanged {
             Ok(issued) => Some(issued.access_token),

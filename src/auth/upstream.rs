@@ -114,14 +114,17 @@ impl Auth {
 
     fn remember(&self, key: String, outcome: Outcome) -> Outcome {
         let soonest_ms = self.clock.now_ms() + REMEMBER_REFUSAL_MS;
-        let until_ms = outcome.as_ref().map_or(soonest_ms, |token| soonest_ms.max(token.expires_at_ms - RENEW_EARLY_MS));
+        let until_ms =
+            outcome.as_ref().map_or(soonest_ms, |token| soonest_ms.max(token.expires_at_ms - RENEW_EARLY_MS));
         self.upstream.insert(key, (outcome.clone(), until_ms));
         outcome
     }
 
     async fn fetch(&self, caller: &Caller, resource: &str, claims: Option<&str>) -> Outcome {
         let token = match &caller.credential {
-            Credential::Grant(grant_id) => self.fetch_for_grant(caller, grant_id, resource, claims).await.map_err(store_failed)?,
+            Credential::Grant(grant_id) => {
+                self.fetch_for_grant(caller, grant_id, resource, claims).await.map_err(store_failed)?
+            }
             Credential::Assertion { token, .. } => {
                 let issued = self.entra.token_for(&caller.user, Proof::Assertion(token), resource, claims).await;
                 issued.map(|issued| issued.access_token)
@@ -146,7 +149,9 @@ impl Auth {
         match &issued {
             Ok(issued) => {
                 if let Some(newer) = &issued.refresh_token {
-                    self.store.modify::<Grant, ()>(grant_id, |grant| grant.value.entra_refresh_token = newer.clone()).await?;
+                    self.store
+                        .modify::<Grant, ()>(grant_id, |grant| grant.value.entra_refresh_token = newer.clone())
+                        .await?;
                 }
             }
             // With the grant gone, the next request gets 401 and the refresh `invalid_grant`, so the client signs in.
@@ -162,7 +167,12 @@ impl Auth {
         Ok(issued.map(|issued| issued.access_token))
     }
 
-    pub(super) async fn keep_token(&self, caller: &Caller, resource: &str, token: &AccessToken) -> Result<(), StoreError> {
+    pub(super) async fn keep_token(
+        &self,
+        caller: &Caller,
+        resource: &str,
+        token: &AccessToken,
+    ) -> Result<(), StoreError> {
         let placement = Placement::until(token.expires_at_ms).owned_by(caller.user.key());
         let placement = match &caller.credential {
             Credential::Grant(grant_id) => placement.under::<Grant>(grant_id),

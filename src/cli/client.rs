@@ -22,10 +22,15 @@ pub fn press(page_url: &Url, html: &str, value: &str) -> anyhow::Result<Submissi
     let page = Html::parse_document(html);
     let select = |css| Selector::parse(css).expect("a valid selector");
     let (forms, inputs, buttons) = (select("form"), select("input"), select("button"));
-    let text = || page.select(&select("main, body")).last().into_iter().flat_map(|main| main.text()).collect::<String>();
+    let text =
+        || page.select(&select("main, body")).last().into_iter().flat_map(|main| main.text()).collect::<String>();
     let form = page.select(&forms).next().with_context(|| format!("the page has no form: {}", text().trim()))?;
-    let button = form.select(&buttons).find(|button| button.attr("value") == Some(value)).or(form.select(&buttons).next());
-    let fields = form.select(&inputs).chain(button).filter_map(|field| Some((field.attr("name")?.to_owned(), field.attr("value")?.to_owned())));
+    let button =
+        form.select(&buttons).find(|button| button.attr("value") == Some(value)).or(form.select(&buttons).next());
+    let fields = form
+        .select(&inputs)
+        .chain(button)
+        .filter_map(|field| Some((field.attr("name")?.to_owned(), field.attr("value")?.to_owned())));
     Ok((page_url.join(form.attr("action").unwrap_or_default())?, fields.collect()))
 }
 
@@ -90,16 +95,21 @@ impl Client {
     pub async fn sign_in(mcp_url: &str, client_name: &str, upn: &str) -> anyhow::Result<Self> {
         let http = browser();
         let refused = http.post(mcp_url).send().await?;
-        let challenge = refused.headers().get(header::WWW_AUTHENTICATE).context("the server asked for no sign-in")?.to_str()?;
+        let challenge =
+            refused.headers().get(header::WWW_AUTHENTICATE).context("the server asked for no sign-in")?.to_str()?;
         let metadata_url = challenge.split('"').nth(1).context("the challenge names no metadata")?;
         let resource = json_of(http.get(metadata_url).send().await?).await?;
-        let server_url = format!("{}/.well-known/oauth-authorization-server", text(&resource, "/authorization_servers/0")?);
+        let server_url =
+            format!("{}/.well-known/oauth-authorization-server", text(&resource, "/authorization_servers/0")?);
         let server = json_of(http.get(server_url).send().await?).await?;
 
-        let registration = json!({"client_name": client_name, "redirect_uris": [REDIRECT_URI], "token_endpoint_auth_method": "none"});
-        let client = json_of(http.post(text(&server, "/registration_endpoint")?).json(&registration).send().await?).await?;
+        let registration =
+            json!({"client_name": client_name, "redirect_uris": [REDIRECT_URI], "token_endpoint_auth_method": "none"});
+        let client =
+            json_of(http.post(text(&server, "/registration_endpoint")?).json(&registration).send().await?).await?;
         let verifier = crypto::random_token();
-        let common = [("client_id", text(&client, "/client_id")?), ("redirect_uri", REDIRECT_URI), ("resource", mcp_url)];
+        let common =
+            [("client_id", text(&client, "/client_id")?), ("redirect_uri", REDIRECT_URI), ("resource", mcp_url)];
         let challenge = crypto::digest(&verifier);
         let request = [("response_type", "code"), ("code_challenge", &challenge), ("code_challenge_method", "S256")];
         let start = Url::parse_with_params(text(&server, "/authorization_endpoint")?, [common, request].concat())?;
@@ -107,14 +117,18 @@ impl Client {
 
         let code = query_value(&answer, "code").with_context(|| format!("the sign-in was refused: {answer}"))?;
         let redemption = [("grant_type", "authorization_code"), ("code", &code), ("code_verifier", &verifier)];
-        let tokens = json_of(http.post(text(&server, "/token_endpoint")?).form(&[common, redemption].concat()).send().await?).await?;
+        let tokens =
+            json_of(http.post(text(&server, "/token_endpoint")?).form(&[common, redemption].concat()).send().await?)
+                .await?;
         Ok(Self::with_bearer(mcp_url, text(&tokens, "/access_token")?))
     }
 
     pub fn post(&self, method: &str, params: Value) -> reqwest::RequestBuilder {
         let message = json!({"jsonrpc": "2.0", "id": 1, "method": method, "params": params});
         let request = self.http.post(&self.mcp_url).bearer_auth(&self.bearer).json(&message);
-        request.header("mcp-protocol-version", PROTOCOL_VERSION).header(header::ACCEPT, "application/json, text/event-stream")
+        request
+            .header("mcp-protocol-version", PROTOCOL_VERSION)
+            .header(header::ACCEPT, "application/json, text/event-stream")
     }
 
     pub async fn request(&self, method: &str, params: Value) -> anyhow::Result<Value> {
@@ -125,7 +139,11 @@ impl Client {
 
     pub async fn initialize(&self) -> anyhow::Result<Value> {
         let client = json!({"name": "tour", "version": env!("CARGO_PKG_VERSION")});
-        self.request("initialize", json!({"protocolVersion": PROTOCOL_VERSION, "capabilities": {}, "clientInfo": client})).await
+        self.request(
+            "initialize",
+            json!({"protocolVersion": PROTOCOL_VERSION, "capabilities": {}, "clientInfo": client}),
+        )
+        .await
     }
 
     pub async fn call(&self, tool: &str, arguments: Value) -> anyhow::Result<ToolResult> {

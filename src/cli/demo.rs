@@ -26,7 +26,10 @@ pub(super) fn command() -> Command {
     let library = Arg::new("library").long("library").value_name("DIR").value_parser(value_parser!(PathBuf));
     Command::new("demo")
         .about("Run the server against a simulated tenant, on loopback")
-        .arg(switch("tour", "Sign in, revise a Word policy, show the redline, and exit").conflicts_with_all(["tenant-only", "json"]))
+        .arg(
+            switch("tour", "Sign in, revise a Word policy, show the redline, and exit")
+                .conflicts_with_all(["tenant-only", "json"]),
+        )
         .arg(library.help("Also put this folder's files in the library"))
         .arg(switch("tenant-only", "Run only the simulated tenant, for `serve` and other clients"))
         .arg(switch("json", "Once ready, print URLs, tokens and settings as one line of JSON"))
@@ -122,7 +125,9 @@ fn add_files(tenant: &Tenant, folder: &Path, prefix: &str) -> anyhow::Result<()>
             add_files(tenant, &path, &format!("{name}/"))?;
         } else if !path.is_file() {
             eprintln!("Left out {name}: it is not a plain file.");
-        } else if let Err(refusal) = tenant.put_file(&tenant.library_url(), &name, fs::read(&path).context(name.clone())?) {
+        } else if let Err(refusal) =
+            tenant.put_file(&tenant.library_url(), &name, fs::read(&path).context(name.clone())?)
+        {
             eprintln!("Left out {name}: {refusal}");
         }
     }
@@ -150,7 +155,9 @@ fn announce(flags: &ArgMatches, tenant: &Tenant, mcp_url: Option<&str>) {
     println!("A simulated Microsoft 365 tenant is running. Its documents last until you press Ctrl-C.\n");
     println!("  Library:  {}\n  People:   {} (no password)", tenant.library_url(), names.join(" or "));
     match mcp_url {
-        Some(url) => println!("  MCP URL:  {url}\n\nAdd the MCP URL to a client, sign in, and ask it to revise the travel policy."),
+        Some(url) => println!(
+            "  MCP URL:  {url}\n\nAdd the MCP URL to a client, sign in, and ask it to revise the travel policy."
+        ),
         None => {
             println!("\nTo point `ms365-mcp serve` at it:\n");
             variables.iter().for_each(|(name, value)| println!("  export {name}='{value}'"));

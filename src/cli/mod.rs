@@ -32,12 +32,18 @@ fn switch(name: &'static str, help: &'static str) -> Arg {
 }
 
 fn with_settings(command: Command, sections: &[&Section]) -> Command {
-    command.args(sections.iter().flat_map(|section| section.flags())).args_override_self(true).after_help(VARIABLES_HELP)
+    command
+        .args(sections.iter().flat_map(|section| section.flags()))
+        .args_override_self(true)
+        .after_help(VARIABLES_HELP)
 }
 
 fn command() -> Command {
-    let rotate_key = Command::new("rotate-key").about("Re-encrypt the store under --encryption-key, so that other keys can be retired");
-    let worker = Command::new(worker::COMMAND).hide(true).arg(Arg::new("memory").required(true).value_parser(value_parser!(u64)));
+    let rotate_key = Command::new("rotate-key")
+        .about("Re-encrypt the store under --encryption-key, so that other keys can be retired");
+    let worker = Command::new(worker::COMMAND)
+        .hide(true)
+        .arg(Arg::new("memory").required(true).value_parser(value_parser!(u64)));
     Command::new(env!("CARGO_PKG_NAME"))
         .version(env!("CARGO_PKG_VERSION"))
         .about(env!("CARGO_PKG_DESCRIPTION"))
@@ -73,7 +79,8 @@ pub fn main() -> ExitCode {
 
 fn run(matches: &ArgMatches) -> anyhow::Result<()> {
     let (name, flags) = matches.subcommand().context("no command was given")?;
-    let variables = std::env::vars_os().filter_map(|(name, value)| Some((name.into_string().ok()?, value.into_string().ok()?)));
+    let variables =
+        std::env::vars_os().filter_map(|(name, value)| Some((name.into_string().ok()?, value.into_string().ok()?)));
     let variables: HashMap<_, _> = variables.collect();
     let values = |sections: &[&'static Section]| gather(sections, flags, &variables);
     let mut runtime = match name {

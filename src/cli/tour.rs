@@ -29,10 +29,12 @@ pub(super) async fn play(tenant: &Tenant, mcp_url: &str) -> anyhow::Result<()> {
 
     println!("\n3. Check it out. {} now cannot, and is told who has it.", colleague.name);
     step(&client, "sp_open", json!({"url": url}), false).await?;
-    step(&Client::sign_in(mcp_url, "ms365-mcp tour", &colleague.upn).await?, "sp_open", json!({"url": url}), true).await?;
+    step(&Client::sign_in(mcp_url, "ms365-mcp tour", &colleague.upn).await?, "sp_open", json!({"url": url}), true)
+        .await?;
 
     println!("\n4. Edit it, and check it in.");
-    step(&client, "sp_edit", json!({"url": url, "edits": [{"op": "replace", "find": OLD, "text": NEW}]}), false).await?;
+    step(&client, "sp_edit", json!({"url": url, "edits": [{"op": "replace", "find": OLD, "text": NEW}]}), false)
+        .await?;
     let report = step(&client, "sp_save", json!({"url": url, "comment": COMMENT}), false).await?;
 
     println!("\n5. The redline, as SharePoint now holds it.");
@@ -43,10 +45,23 @@ pub(super) async fn play(tenant: &Tenant, mcp_url: &str) -> anyhow::Result<()> {
     ensure!(after.checked_out_by.is_none(), "the file is still checked out");
     let (base, saved) = before.versions.last().zip(after.versions.last()).context("the file has no versions")?;
     ensure!(saved.author_upn == author.upn && saved.comment == COMMENT, "the version has the wrong author or comment");
-    ensure!(report.contains(&format!("version {}", saved.label)), "the save reported another version than {}", saved.label);
-    ensure!(accepted_text(&saved.bytes)? == accepted_text(&base.bytes)?.replace("30 days", "45 days"), "the saved text is wrong");
-    ensure!(["30", "45", &author.name].iter().all(|part| redline.contains(part)), "the change is not tracked under its author");
-    println!("\nChecked in the tenant: version {} is by {}, has the comment, and differs only in that change.", saved.label, author.name);
+    ensure!(
+        report.contains(&format!("version {}", saved.label)),
+        "the save reported another version than {}",
+        saved.label
+    );
+    ensure!(
+        accepted_text(&saved.bytes)? == accepted_text(&base.bytes)?.replace("30 days", "45 days"),
+        "the saved text is wrong"
+    );
+    ensure!(
+        ["30", "45", &author.name].iter().all(|part| redline.contains(part)),
+        "the change is not tracked under its author"
+    );
+    println!(
+        "\nChecked in the tenant: version {} is by {}, has the comment, and differs only in that change.",
+        saved.label, author.name
+    );
     Ok(())
 }
 

@@ -47,7 +47,8 @@ impl FromRequestParts<Arc<Web>> for Source {
     type Rejection = Response;
 
     async fn from_request_parts(parts: &mut Parts, web: &Arc<Web>) -> Result<Self, Response> {
-        let peer = ConnectInfo::<SocketAddr>::from_request_parts(parts, web).await.map_err(IntoResponse::into_response)?;
+        let peer =
+            ConnectInfo::<SocketAddr>::from_request_parts(parts, web).await.map_err(IntoResponse::into_response)?;
         let lines = parts.headers.get_all("x-forwarded-for").iter().filter_map(|line| line.to_str().ok());
         let mut hops: Vec<&str> = lines.flat_map(|line| line.split(',')).map(str::trim).collect();
         // Each trusted proxy vouches for the hop before it; the rest of the header is the client's own claim.

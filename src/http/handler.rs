@@ -6,8 +6,8 @@ use rmcp::{
     ErrorData, RoleServer, ServerHandler,
     model::{
         CacheScope, CallToolRequestParams, CallToolResponse, CallToolResult, ContentBlock, Implementation,
-        InputRequiredResult, ListToolsResult, PaginatedRequestParams, ProtocolVersion, ServerCapabilities, ServerConfig,
-        ToolAnnotations,
+        InputRequiredResult, ListToolsResult, PaginatedRequestParams, ProtocolVersion, ServerCapabilities,
+        ServerConfig, ToolAnnotations,
     },
     service::RequestContext,
 };
@@ -41,8 +41,11 @@ struct Asked {
 
 fn describe(tool: &tool::Tool) -> rmcp::model::Tool {
     let spec = &tool.spec;
-    let annotations = ToolAnnotations::new().read_only(spec.effect == Effect::Read).destructive(spec.effect == Effect::Destructive);
-    rmcp::model::Tool::new(spec.name, spec.description, tool.schema.clone()).with_title(spec.title).with_annotations(annotations)
+    let annotations =
+        ToolAnnotations::new().read_only(spec.effect == Effect::Read).destructive(spec.effect == Effect::Destructive);
+    rmcp::model::Tool::new(spec.name, spec.description, tool.schema.clone())
+        .with_title(spec.title)
+        .with_annotations(annotations)
 }
 
 fn failure(text: String) -> CallToolResponse {
@@ -64,7 +67,10 @@ impl Handler {
 
     fn ask(&self, call_context: &str, preview: &str) -> Result<CallToolResponse, ErrorData> {
         let services = &self.pipeline.services;
-        let asked = Asked { preview_digest: crypto::digest(preview), expires_at_ms: services.clock.now_ms() + QUESTION_LIFETIME_MS };
+        let asked = Asked {
+            preview_digest: crypto::digest(preview),
+            expires_at_ms: services.clock.now_ms() + QUESTION_LIFETIME_MS,
+        };
         let form = json!({"mode": "form", "message": format!("{preview} Go ahead?"), "requestedSchema": {"type": "object", "properties": {}}});
         let requests = serde_json::from_value(json!({QUESTION: {"method": "elicitation/create", "params": form}}))
             .map_err(|error| ErrorData::internal_error(error.to_string(), None))?;
@@ -92,7 +98,9 @@ impl ServerHandler for Handler {
         _: Option<PaginatedRequestParams>,
         _: RequestContext<RoleServer>,
     ) -> Result<ListToolsResult, ErrorData> {
-        Ok(ListToolsResult::with_all_items(self.listed.clone()).with_ttl_ms(LIST_FRESH_MS).with_cache_scope(CacheScope::Private))
+        Ok(ListToolsResult::with_all_items(self.listed.clone())
+            .with_ttl_ms(LIST_FRESH_MS)
+            .with_cache_scope(CacheScope::Private))
     }
 
     async fn call_tool(
@@ -100,17 +108,24 @@ impl ServerHandler for Handler {
         request: CallToolRequestParams,
         context: RequestContext<RoleServer>,
     ) -> Result<CallToolResponse, ErrorData> {
-        let caller = context.extensions.get::<http::request::Parts>().and_then(|parts| parts.extensions.get::<Arc<Caller>>());
+        let caller =
+            context.extensions.get::<http::request::Parts>().and_then(|parts| parts.extensions.get::<Arc<Caller>>());
         let caller = caller.ok_or_else(|| ErrorData::internal_error("the request has no caller", None))?.clone();
         let call_context = format!("question {} {}", caller.user.key(), request.name);
         let answer = request.input_responses.as_ref().and_then(|answers| answers.get(QUESTION)?["action"].as_str());
         let accepted_preview = match (answer, &request.request_state) {
             (Some("accept"), Some(state)) => self.asked_preview(&call_context, state),
-            (Some("decline" | "cancel"), _) => return Ok(failure("The person did not agree, so nothing was changed.".to_owned())),
+            (Some("decline" | "cancel"), _) => {
+                return Ok(failure("The person did not agree, so nothing was changed.".to_owned()));
+            }
             _ => None,
         };
-        let invocation =
-            Invocation { caller, tool: request.name.into_owned(), arguments: request.arguments.unwrap_or_default(), accepted_preview };
+        let invocation = Invocation {
+            caller,
+            tool: request.name.into_owned(),
+            arguments: request.arguments.unwrap_or_default(),
+            accepted_preview,
+        };
         match self.calls.track_future(self.pipeline.call(invocation, context.ct.cancelled())).await {
             Ok(output) => Ok(CallToolResult::success(vec![ContentBlock::text(output.text)]).into()),
             Err(ToolError::Unconfirmed(preview)) if can_ask_person(&context) => self.ask(&call_context, &preview),

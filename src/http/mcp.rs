@@ -59,7 +59,10 @@ impl Endpoint {
     async fn serve(&self, request: Request) -> Result<Response, Box<Response>> {
         let (mut parts, body) = request.into_parts();
         if parts.headers.get(header::ORIGIN).is_some_and(|origin| !guard::is_allowed_origin(&self.web, origin)) {
-            return Err(refusal(StatusCode::FORBIDDEN, "Pages of that origin may not call this server; see --allowed-origins."));
+            return Err(refusal(
+                StatusCode::FORBIDDEN,
+                "Pages of that origin may not call this server; see --allowed-origins.",
+            ));
         }
         let caller = self.authenticate(&parts.headers).await?;
         if parts.method != Method::POST {
@@ -86,9 +89,11 @@ impl Endpoint {
 
     /// rmcp has no batch message, so each goes to it by itself.
     async fn serve_batch(&self, caller: &Caller, parts: Parts, body: &Bytes) -> Result<Response, Box<Response>> {
-        let messages = serde_json::from_slice::<Vec<&RawValue>>(body).ok().filter(|all| (1..=MAX_BATCH).contains(&all.len()));
-        let messages = messages
-            .ok_or_else(|| refusal(StatusCode::BAD_REQUEST, format!("A batch must be a JSON list of 1 to {MAX_BATCH} messages.")))?;
+        let messages =
+            serde_json::from_slice::<Vec<&RawValue>>(body).ok().filter(|all| (1..=MAX_BATCH).contains(&all.len()));
+        let messages = messages.ok_or_else(|| {
+            refusal(StatusCode::BAD_REQUEST, format!("A batch must be a JSON list of 1 to {MAX_BATCH} messages."))
+        })?;
         for _ in 1..messages.len() {
             self.admit(caller).await?;
         }
@@ -134,7 +139,9 @@ impl Endpoint {
             Err(TokenError::SignInAgain { claims, .. }) => {
                 Err(self.challenge(Some("Microsoft requires a new sign-in"), claims.as_deref()))
             }
-            Err(error @ TokenError::Misconfigured(_)) => Err(refusal(StatusCode::SERVICE_UNAVAILABLE, error.to_string())),
+            Err(error @ TokenError::Misconfigured(_)) => {
+                Err(refusal(StatusCode::SERVICE_UNAVAILABLE, error.to_string()))
+            }
             _ => Ok(()),
         }
     }
@@ -148,27 +155,31 @@ impl Endpoint {
         if let Some(claims) = claims {
             challenge.push_str(&format!(r#", claims="{}""#, BASE64_STANDARD.encode(claims)));
         }
-        let body = json!({"error": "invalid_token", "error_description": reason.unwrap_or("sign in to use this server")});
+        let body =
+            json!({"error": "invalid_token", "error_description": reason.unwrap_or("sign in to use this server")});
         Box::new((StatusCode::UNAUTHORIZED, [(header::WWW_AUTHENTICATE, challenge)], Json(body)).into_response())
     }
 
     async fn read(&self, headers: &HeaderMap, body: Body) -> Result<Bytes, Box<Response>> {
         let limits = &self.web.config.limits;
         let too_large = || {
-            let message = format!("The request is over the limit of {} bytes (--max-request-bytes).", limits.request_bytes);
+            let message =
+                format!("The request is over the limit of {} bytes (--max-request-bytes).", limits.request_bytes);
             refusal(StatusCode::PAYLOAD_TOO_LARGE, message)
         };
         if headers.typed_get().is_some_and(|ContentLength(length)| length > limits.request_bytes as u64) {
             return Err(too_large());
         }
-        let body = to_bytes(body, limits.request_bytes).await.map_err(|error| {
-            match error.into_inner().is::<http_body_util::LengthLimitError>() {
-                true => too_large(),
-                false => refusal(StatusCode::BAD_REQUEST, "The request's body did not arrive whole."),
-            }
+        let body = to_bytes(body, limits.request_bytes).await.map_err(|error| match error
+            .into_inner()
+            .is::<http_body_util::LengthLimitError>(
+        ) {
+            true => too_large(),
+            false => refusal(StatusCode::BAD_REQUEST, "The request's body did not arrive whole."),
         })?;
         if is_deeper_than(&body, limits.json_depth) {
-            let message = format!("The request is nested deeper than the limit of {} (--max-json-depth).", limits.json_depth);
+            let message =
+                format!("The request is nested deeper than the limit of {} (--max-json-depth).", limits.json_depth);
             return Err(refusal(StatusCode::BAD_REQUEST, message));
         }
         Ok(body)

@@ -93,10 +93,9 @@ pub fn router(web: Arc<Web>) -> Router {
 }
 
 fn site(web: &Arc<Web>) -> Router<Arc<Web>> {
-    let cors = CorsLayer::new().allow_methods([Method::GET, Method::POST]).allow_headers(AllowHeaders::mirror_request());
-    let mut open = metadata::routes(web)
-        .route(TOKEN_PATH, post(oauth::token))
-        .route(REVOKE_PATH, post(oauth::revoke));
+    let cors =
+        CorsLayer::new().allow_methods([Method::GET, Method::POST]).allow_headers(AllowHeaders::mirror_request());
+    let mut open = metadata::routes(web).route(TOKEN_PATH, post(oauth::token)).route(REVOKE_PATH, post(oauth::revoke));
     if web.config.oauth.dynamic_registration {
         open = open.route(REGISTER_PATH, post(oauth::register));
     }

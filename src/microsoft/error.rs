@@ -66,7 +66,9 @@ impl Refusal {
     pub fn from_answer(answer: &Answer) -> Self {
         let body: Value = serde_json::from_slice(&answer.body).unwrap_or_default();
         let levels = || {
-            std::iter::successors(body.get("error"), |error| error.get("innerError").or_else(|| error.get("innererror")))
+            std::iter::successors(body.get("error"), |error| {
+                error.get("innerError").or_else(|| error.get("innererror"))
+            })
         };
         let texts = |field: &'static str| levels().filter_map(move |error| error[field].as_str()).map(str::to_owned);
         Self {

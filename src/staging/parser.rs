@@ -28,7 +28,9 @@ const RETIRE_AFTER_BYTES: usize = 8 << 20;
 pub enum ParseError {
     #[error(transparent)]
     File(#[from] office::Error),
-    #[error("The file took longer than the limit of {0} s to process (--parse-timeout). Open it in its own application.")]
+    #[error(
+        "The file took longer than the limit of {0} s to process (--parse-timeout). Open it in its own application."
+    )]
     TimedOut(f64),
     #[error(
         "The file could not be processed: it needs more than the memory limit of {0} (--parse-memory-bytes), \
@@ -57,7 +59,13 @@ pub struct Parser {
 impl Parser {
     /// `program` is this server's own binary.
     pub fn new(program: PathBuf, limits: Limits) -> Self {
-        Self { program, slots: Semaphore::new(limits.parsers), limits, idle: Mutex::default(), turns: LocalLeases::default() }
+        Self {
+            program,
+            slots: Semaphore::new(limits.parsers),
+            limits,
+            idle: Mutex::default(),
+            turns: LocalLeases::default(),
+        }
     }
 
     pub async fn read(
@@ -86,11 +94,21 @@ impl Parser {
         Ok(office::Edited { bytes, ..edited })
     }
 
-    async fn run<T: DeserializeOwned>(&self, owner: &str, name: &str, bytes: &[u8], task: Task) -> Result<(T, Vec<u8>), ParseError> {
+    async fn run<T: DeserializeOwned>(
+        &self,
+        owner: &str,
+        name: &str,
+        bytes: &[u8],
+        task: Task,
+    ) -> Result<(T, Vec<u8>), ParseError> {
         let _turn = self.turns.acquire(owner).await;
         let _slot = self.slots.acquire().await;
         let mut worker = self.worker().map_err(ParseError::Spawn)?;
-        let job = Job { name: name.to_owned(), limits: office::Limits { max_unpacked_bytes: self.limits.unpacked_bytes }, task };
+        let job = Job {
+            name: name.to_owned(),
+            limits: office::Limits { max_unpacked_bytes: self.limits.unpacked_bytes },
+            task,
+        };
         let exchange = async {
             worker::send(&mut worker.input, &job, bytes).await?;
             worker::receive::<Result<T, office::Error>>(&mut worker.output).await

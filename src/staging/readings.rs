@@ -23,12 +23,22 @@ impl Default for Readings {
             let asked = [&key.options.find, &key.options.range].into_iter().flatten().map(String::len).sum::<usize>();
             u32::try_from(reading.text.len() + asked + 512).unwrap_or(u32::MAX)
         };
-        Self(moka::sync::Cache::builder().weigher(weigh).max_capacity(MAX_BYTES).time_to_idle(FORGET_UNUSED_AFTER).build())
+        Self(
+            moka::sync::Cache::builder()
+                .weigher(weigh)
+                .max_capacity(MAX_BYTES)
+                .time_to_idle(FORGET_UNUSED_AFTER)
+                .build(),
+        )
     }
 }
 
 impl Readings {
-    pub async fn get_or_read<E>(&self, key: ReadingKey, read: impl Future<Output = Result<Reading, E>>) -> Result<Arc<Reading>, E> {
+    pub async fn get_or_read<E>(
+        &self,
+        key: ReadingKey,
+        read: impl Future<Output = Result<Reading, E>>,
+    ) -> Result<Arc<Reading>, E> {
         if let Some(reading) = self.0.get(&key) {
             return Ok(reading);
         }

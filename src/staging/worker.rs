@@ -24,7 +24,11 @@ pub(super) enum Task {
     CheckEditable,
 }
 
-pub(super) async fn send(pipe: &mut (impl AsyncWrite + Unpin), message: &impl Serialize, bytes: &[u8]) -> io::Result<()> {
+pub(super) async fn send(
+    pipe: &mut (impl AsyncWrite + Unpin),
+    message: &impl Serialize,
+    bytes: &[u8],
+) -> io::Result<()> {
     for frame in [&serde_json::to_vec(message)?, bytes] {
         pipe.write_u64(frame.len() as u64).await?;
         pipe.write_all(frame).await?;
@@ -46,7 +50,8 @@ pub(super) async fn receive<T: DeserializeOwned>(pipe: &mut (impl AsyncRead + Un
 /// Answers jobs on standard input until the server closes it.
 pub async fn serve_jobs(memory_bytes: u64) -> io::Result<()> {
     cap_memory(memory_bytes)?;
-    let (mut input, mut output) = (tokio::io::BufReader::new(tokio::io::stdin()), tokio::io::BufWriter::new(tokio::io::stdout()));
+    let (mut input, mut output) =
+        (tokio::io::BufReader::new(tokio::io::stdin()), tokio::io::BufWriter::new(tokio::io::stdout()));
     loop {
         let (Job { name, limits, task }, bytes) = match receive(&mut input).await {
             Err(error) if error.kind() == io::ErrorKind::UnexpectedEof => return Ok(()),

@@ -72,7 +72,15 @@ impl Store {
         let (id, owner, revision, base, working, expires_at_ms, sealed) = columns;
         let copies = Copies { base, working };
         let state = self.keys.open_json(&id, sealed)?;
-        Ok(CheckoutRow { state, stored_copies: copies.clone(), copies, expires_at_ms, id, owner, revision: Some(revision) })
+        Ok(CheckoutRow {
+            state,
+            stored_copies: copies.clone(),
+            copies,
+            expires_at_ms,
+            id,
+            owner,
+            revision: Some(revision),
+        })
     }
 
     /// Returns false, and changes nothing, if the stored row is not the one that was read.

@@ -97,7 +97,8 @@ impl Store {
     }
 
     pub async fn get<R: Record>(&self, key: &str) -> Result<Option<Stored<R>>, StoreError> {
-        self.fetch("SELECT revision, expires_at_ms, sealed FROM records WHERE id = $1 AND expires_at_ms > $2", key).await
+        self.fetch("SELECT revision, expires_at_ms, sealed FROM records WHERE id = $1 AND expires_at_ms > $2", key)
+            .await
     }
 
     /// Removes the record and returns it, to one caller only.

@@ -50,7 +50,9 @@ fn repair_value(value: &mut Value, schema: &Value) {
         let meant = match wanted {
             "boolean" => text.to_ascii_lowercase().parse().ok(),
             "integer" | "number" | "array" | "object" => text.parse().ok(),
-            _ => choices.find(|choice| choice.as_str().is_some_and(|own| own.eq_ignore_ascii_case(text.trim()))).cloned(),
+            _ => {
+                choices.find(|choice| choice.as_str().is_some_and(|own| own.eq_ignore_ascii_case(text.trim()))).cloned()
+            }
         };
         if let Some(meant) = meant {
             *value = meant;

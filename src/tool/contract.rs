@@ -80,9 +80,8 @@ impl Tool {
         A: DeserializeOwned + JsonSchema + Send + 'static,
         F: Future<Output = Result<Output, ToolError>> + Send + 'static,
     {
-        let handler: Handler = Box::new(move |call, given| {
-            Box::pin(async move { handle(call, arguments::parse(given)?).await })
-        });
+        let handler: Handler =
+            Box::new(move |call, given| Box::pin(async move { handle(call, arguments::parse(given)?).await }));
         Self::with_action::<A>(spec, Action::Handle(handler))
     }
 

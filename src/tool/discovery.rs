@@ -29,7 +29,18 @@ pub(super) struct RunArguments {
 }
 
 const fn gateway(name: &'static str, title: &'static str, effect: Effect, description: &'static str) -> Spec {
-    Spec { name, title, description, effect, everyday: true, presets: &[], scopes: &[], requests: &[], replaces: &[], keywords: "" }
+    Spec {
+        name,
+        title,
+        description,
+        effect,
+        everyday: true,
+        presets: &[],
+        scopes: &[],
+        requests: &[],
+        replaces: &[],
+        keywords: "",
+    }
 }
 
 pub(super) fn tools() -> Vec<Tool> {
@@ -56,7 +67,9 @@ pub(super) fn tools() -> Vec<Tool> {
 
 pub(super) fn find(registry: &Registry, arguments: FindArguments) -> Result<Output, ToolError> {
     if arguments.query.chars().count() > MAX_QUERY_CHARS {
-        return Err(ToolError::Caller(format!("`query` is longer than {MAX_QUERY_CHARS} characters. Name the job in a few words.")));
+        return Err(ToolError::Caller(format!(
+            "`query` is longer than {MAX_QUERY_CHARS} characters. Name the job in a few words."
+        )));
     }
     let limit = paging::within("limit", arguments.limit, DEFAULT_RESULTS, 1..=MAX_RESULTS)?;
     let found = registry.ranked(&arguments.query).into_iter().take(limit).enumerate().map(|(rank, tool)| {

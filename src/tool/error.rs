@@ -31,7 +31,9 @@ pub enum ToolError {
 
 fn advice_on(error: &microsoft::Error) -> &'static str {
     match (error, error.status()) {
-        (microsoft::Error::Unreachable(_) | microsoft::Error::Unanswered(_), _) | (_, Some(500..)) => ". Try again shortly.",
+        (microsoft::Error::Unreachable(_) | microsoft::Error::Unanswered(_), _) | (_, Some(500..)) => {
+            ". Try again shortly."
+        }
         (_, Some(403)) => ". You have no permission for this; ask the site's owner.",
         _ => "",
     }

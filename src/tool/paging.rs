@@ -16,7 +16,11 @@ impl Call {
         format!("cursor {} {} {subject}", self.owner(), self.tool)
     }
 
-    pub fn open_cursor<T: DeserializeOwned>(&self, subject: &str, cursor: Option<&str>) -> Result<Option<T>, ToolError> {
+    pub fn open_cursor<T: DeserializeOwned>(
+        &self,
+        subject: &str,
+        cursor: Option<&str>,
+    ) -> Result<Option<T>, ToolError> {
         let Some(cursor) = cursor.map(str::trim).filter(|cursor| !cursor.is_empty()) else { return Ok(None) };
         self.services.store.keys().open_text(&self.cursor_context(subject), cursor).map(Some).map_err(|_| {
             ToolError::caller(
@@ -35,7 +39,12 @@ impl Call {
 }
 
 /// Checks a number that the caller may leave out.
-pub fn within(name: &str, given: Option<usize>, default: usize, range: std::ops::RangeInclusive<usize>) -> Result<usize, ToolError> {
+pub fn within(
+    name: &str,
+    given: Option<usize>,
+    default: usize,
+    range: std::ops::RangeInclusive<usize>,
+) -> Result<usize, ToolError> {
     match given {
         Some(number) if !range.contains(&number) => {
             Err(ToolError::Caller(format!("`{name}` must be from {} to {}.", range.start(), range.end())))

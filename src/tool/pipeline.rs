@@ -33,7 +33,11 @@ pub struct Pipeline {
 
 impl Pipeline {
     /// `abandoned` resolves when the client has gone. That stops a read; a write always runs to its end.
-    pub async fn call(&self, mut invocation: Invocation, abandoned: impl Future<Output = ()>) -> Result<Output, ToolError> {
+    pub async fn call(
+        &self,
+        mut invocation: Invocation,
+        abandoned: impl Future<Output = ()>,
+    ) -> Result<Output, ToolError> {
         let (started, trail) = (Instant::now(), Arc::<Trail>::default());
         let resolved = self.resolve(&mut invocation);
         let effect = resolved.as_ref().ok().map(|tool| tool.spec.effect);
@@ -45,7 +49,8 @@ impl Pipeline {
             Err(error) => Err(error),
         };
         // The name is the caller's own text unless it is one of ours.
-        let tool = self.registry.all().map(|tool| tool.spec.name).find(|name| *name == invocation.tool).unwrap_or("unknown");
+        let tool =
+            self.registry.all().map(|tool| tool.spec.name).find(|name| *name == invocation.tool).unwrap_or("unknown");
         if let Err(ToolError::Internal(cause)) = &outcome {
             tracing::error!(tool, cause, "a tool call failed");
         }
@@ -81,7 +86,10 @@ impl Pipeline {
         let tool = self.registry.get(&invocation.tool)?;
         if tool.spec.effect > called.spec.effect {
             let (name, runner) = (tool.spec.name, tool.spec.effect.runner());
-            return Err(ToolError::Denied(format!("{} cannot run {name}, which changes more than it may. Use {runner}.", called.spec.name)));
+            return Err(ToolError::Denied(format!(
+                "{} cannot run {name}, which changes more than it may. Use {runner}.",
+                called.spec.name
+            )));
         }
         arguments::repair(&mut invocation.arguments, &tool.schema);
         Ok(tool)
@@ -104,7 +112,11 @@ impl Pipeline {
             None if confirm == Some(Value::Bool(true)) => Confirmation::Argument,
             None => Confirmation::Absent,
         };
-        handle(Call { services: self.services.clone(), graph, tool: tool.spec.name, caller, confirmation, trail }, given).await
+        handle(
+            Call { services: self.services.clone(), graph, tool: tool.spec.name, caller, confirmation, trail },
+            given,
+        )
+        .await
     }
 }
 

@@ -71,7 +71,9 @@ impl Registry {
     /// The delegated Graph permissions to grant for the enabled tools, without those that another covers.
     pub fn permissions(&self) -> Vec<&'static str> {
         let own_files_only = self.config.presets == ["onedrive"];
-        let chosen = self.enabled().filter_map(|tool| if own_files_only { tool.spec.scopes.last() } else { tool.spec.scopes.first() });
+        let chosen = self
+            .enabled()
+            .filter_map(|tool| if own_files_only { tool.spec.scopes.last() } else { tool.spec.scopes.first() });
         let wanted: BTreeSet<&str> = chosen.copied().chain([scopes::SIGN_IN]).collect();
         let is_covered = |scope: &str| wanted.iter().any(|&other| other != scope && scopes::covers(other, scope));
         wanted.iter().copied().filter(|scope| !is_covered(scope)).collect()

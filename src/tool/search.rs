@@ -24,7 +24,10 @@ fn words(text: &str) -> Vec<String> {
     let stemmer = Stemmer::create(Algorithm::English);
     let lower = text.to_lowercase();
     let words = lower.split(|character: char| !character.is_alphanumeric());
-    words.filter(|word| !word.is_empty() && !STOP_WORDS.contains(word)).map(|word| stemmer.stem(word).into_owned()).collect()
+    words
+        .filter(|word| !word.is_empty() && !STOP_WORDS.contains(word))
+        .map(|word| stemmer.stem(word).into_owned())
+        .collect()
 }
 
 impl Index {
@@ -32,7 +35,13 @@ impl Index {
         let mut index = Self { postings: HashMap::new(), lengths: Vec::new(), names: HashMap::new() };
         for (position, spec) in specs.enumerate() {
             let other_names = spec.replaces.join(" ");
-            let fields = [(spec.name, 4.0), (spec.title, 3.0), (spec.keywords, 2.0), (spec.description, 1.0), (&other_names, 0.5)];
+            let fields = [
+                (spec.name, 4.0),
+                (spec.title, 3.0),
+                (spec.keywords, 2.0),
+                (spec.description, 1.0),
+                (&other_names, 0.5),
+            ];
             let mut length = 0.0;
             for (text, weight) in fields {
                 for word in words(text) {
@@ -70,7 +79,9 @@ impl Index {
     fn postings_near(&self, word: &str) -> Option<&HashMap<usize, f64>> {
         self.postings.get(word).or_else(|| {
             let is_near = |known: &&String| {
-                word.len() >= MIN_TYPO_CHARS && known.len().abs_diff(word.len()) <= 1 && strsim::osa_distance(known, word) == 1
+                word.len() >= MIN_TYPO_CHARS
+                    && known.len().abs_diff(word.len()) <= 1
+                    && strsim::osa_distance(known, word) == 1
             };
             self.postings.get(self.postings.keys().filter(is_near).min()?)
         })

@@ -27,7 +27,10 @@ impl Values {
             let own_variable = setting.variable();
             let mut sources = [
                 (flag(setting.name), None),
-                (variable(&own_variable).or_else(|| setting.other_variables.iter().find_map(|name| variable(name))), None),
+                (
+                    variable(&own_variable).or_else(|| setting.other_variables.iter().find_map(|name| variable(name))),
+                    None,
+                ),
             ];
             if setting.kind == Kind::Secret {
                 sources[0].1 = flag(&setting.file_flag());

@@ -2,7 +2,7 @@
 
 use std::fmt::Display;
 
-use clap::Arg;
+use clap::{Arg, ArgAction};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Kind {
@@ -150,7 +150,7 @@ impl Setting {
         };
         let flag = Arg::new(self.name).long(self.name).aliases(self.other_flags).value_name("VALUE").help(help);
         match self.kind {
-            Kind::Switch => vec![flag.num_args(0).default_missing_value("true")],
+            Kind::Switch => vec![flag.action(ArgAction::Set).num_args(0).default_missing_value("true")],
             Kind::Value => vec![flag],
             Kind::Secret => {
                 let file = Arg::new(self.file_flag()).long(self.file_flag()).value_name("PATH");

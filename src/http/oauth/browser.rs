@@ -51,7 +51,11 @@ impl IntoResponse for Problem {
 impl From<StoreError> for Problem {
     fn from(error: StoreError) -> Self {
         tracing::error!(%error, "a sign-in step failed");
-        Self(StatusCode::SERVICE_UNAVAILABLE, "temporarily_unavailable", "This server's store failed. Try again shortly.".to_owned())
+        Self(
+            StatusCode::SERVICE_UNAVAILABLE,
+            "temporarily_unavailable",
+            "This server's store failed. Try again shortly.".to_owned(),
+        )
     }
 }
 
@@ -67,7 +71,8 @@ impl From<ClientError> for Problem {
 async fn admit(web: &Web, Source(address): Source) -> Result<(), Problem> {
     let limit = web.config.limits.registrations_per_minute.saturating_mul(STEPS_PER_REGISTRATION);
     web.services().leases.admit(&format!("sign-ins {address}"), limit).await.map_err(|wait_s| {
-        let explanation = format!("Too many sign-ins from your address (--registration-rate-limit). Try again in {wait_s} s.");
+        let explanation =
+            format!("Too many sign-ins from your address (--registration-rate-limit). Try again in {wait_s} s.");
         Problem(StatusCode::TOO_MANY_REQUESTS, "temporarily_unavailable", explanation)
     })
 }
@@ -83,7 +88,8 @@ fn cookie<'a>(web: &Web, jar: &'a CookieJar, name: &str) -> Option<&'a str> {
 
 /// One value for each browser, so that sign-ins in several tabs all work and the header never grows.
 fn ensure_cookie(web: &Web, jar: CookieJar, name: &str) -> (CookieJar, String) {
-    let value = cookie(web, &jar, name).filter(|value| !value.is_empty()).map_or_else(crypto::random_token, str::to_owned);
+    let value =
+        cookie(web, &jar, name).filter(|value| !value.is_empty()).map_or_else(crypto::random_token, str::to_owned);
     let cookie = Cookie::build((cookie_name(web, name), value.clone())).path("/").http_only(true);
     (jar.add(cookie.secure(web.public_url.is_https()).same_site(SameSite::Lax)), value)
 }
@@ -124,7 +130,9 @@ pub async fn authorize(
     let (client, redirect_uri) = web.auth.client_for_redirect(&query.client_id, query.redirect_uri.as_deref()).await?;
     if let Some((error, description)) = objection(&web, &query) {
         let answer = [("error", error), ("error_description", description)];
-        return Ok(Redirect::to(web.auth.answer_url(&redirect_uri, query.state.as_deref(), &answer).as_str()).into_response());
+        return Ok(
+            Redirect::to(web.auth.answer_url(&redirect_uri, query.state.as_deref(), &answer).as_str()).into_response()
+        );
     }
     let destination = Url::parse(&redirect_uri).map_err(Problem::bad_request)?;
     let publisher = Url::parse(&client.id).ok();
@@ -153,7 +161,9 @@ pub async fn authorize(
 fn objection(web: &Web, query: &AuthorizeQuery) -> Option<(&'static str, &'static str)> {
     if query.response_type.as_deref() != Some("code") {
         Some(("unsupported_response_type", "response_type must be code"))
-    } else if query.code_challenge_method.as_deref() != Some("S256") || query.code_challenge.len() != S256_CHALLENGE_CHARS {
+    } else if query.code_challenge_method.as_deref() != Some("S256")
+        || query.code_challenge.len() != S256_CHALLENGE_CHARS
+    {
         Some(("invalid_request", "PKCE is required, with code_challenge_method S256"))
     } else if query.resource.as_ref().is_some_and(|resource| !web.public_url.is_resource(resource)) {
         Some(("invalid_target", "resource is not this server's MCP URL"))

@@ -32,7 +32,9 @@ impl IntoResponse for OAuthError {
     fn into_response(self) -> Response {
         let mut response = (self.0, Json(json!({"error": self.1, "error_description": self.2}))).into_response();
         if self.0 == StatusCode::UNAUTHORIZED {
-            response.headers_mut().insert(header::WWW_AUTHENTICATE, HeaderValue::from_static(r#"Basic realm="clients""#));
+            response
+                .headers_mut()
+                .insert(header::WWW_AUTHENTICATE, HeaderValue::from_static(r#"Basic realm="clients""#));
         }
         response
     }
@@ -50,7 +52,9 @@ impl From<ClientError> for OAuthError {
         match error {
             ClientError::Store(error) => error.into(),
             ClientError::Metadata(_) => bad_request("invalid_client_metadata", error),
-            ClientError::RedirectNotAllowed(_) | ClientError::RedirectMismatch => bad_request("invalid_redirect_uri", error),
+            ClientError::RedirectNotAllowed(_) | ClientError::RedirectMismatch => {
+                bad_request("invalid_redirect_uri", error)
+            }
             ClientError::Unknown | ClientError::WrongSecret | ClientError::Document(_) => {
                 Self(StatusCode::UNAUTHORIZED, "invalid_client", error.to_string())
             }
@@ -110,7 +114,10 @@ pub struct ClientForm {
 }
 
 fn required<'a>(name: &str, value: &'a Option<String>) -> Result<&'a str, OAuthError> {
-    value.as_deref().filter(|value| !value.is_empty()).ok_or_else(|| bad_request("invalid_request", format!("{name} is required.")))
+    value
+        .as_deref()
+        .filter(|value| !value.is_empty())
+        .ok_or_else(|| bad_request("invalid_request", format!("{name} is required.")))
 }
 
 /// The form, and the id of the client that is proven to have sent it.
@@ -150,7 +157,12 @@ pub async fn token(
             web.auth.redeem_code(redemption).await?
         }
         "refresh_token" => web.auth.refresh(&client_id, required("refresh_token", &form.refresh_token)?).await?,
-        _ => return Err(bad_request("unsupported_grant_type", format!("grant_type must be {}.", GRANT_TYPES.join(" or ")))),
+        _ => {
+            return Err(bad_request(
+                "unsupported_grant_type",
+                format!("grant_type must be {}.", GRANT_TYPES.join(" or ")),
+            ));
+        }
     };
     Ok(Json(json!({
         "access_token": pair.access_token,

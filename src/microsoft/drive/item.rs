@@ -113,7 +113,9 @@ fn number_or_text<'de, D: Deserializer<'de>>(deserializer: D) -> Result<u64, D::
 impl DriveItem {
     pub fn reference(&self) -> Result<ItemRef, Error> {
         match &self.parent_reference.drive_id {
-            Some(drive_id) if !self.id.is_empty() => Ok(ItemRef { drive_id: drive_id.clone(), item_id: self.id.clone() }),
+            Some(drive_id) if !self.id.is_empty() => {
+                Ok(ItemRef { drive_id: drive_id.clone(), item_id: self.id.clone() })
+            }
             _ => Err(Error::Malformed("an item came without its ids".to_owned())),
         }
     }
@@ -134,7 +136,13 @@ impl DriveItem {
     pub fn checked_out_by(&self) -> Option<Identity> {
         let publication = self.publication.as_ref()?;
         let named = publication.checked_out_by.as_ref().and_then(|holder| holder.user.clone());
-        named.or_else(|| publication.level.as_ref().filter(|level| level.eq_ignore_ascii_case("checkout")).map(|_| Identity::default()))
+        named.or_else(|| {
+            publication
+                .level
+                .as_ref()
+                .filter(|level| level.eq_ignore_ascii_case("checkout"))
+                .map(|_| Identity::default())
+        })
     }
 }
 

@@ -10,7 +10,9 @@ const MAX_CHARS: usize = 4_096;
 
 #[derive(Debug, thiserror::Error)]
 pub enum BadLink {
-    #[error("`url` is not a web address. Give the file's or folder's full SharePoint or OneDrive URL; sp_search finds it by name.")]
+    #[error(
+        "`url` is not a web address. Give the file's or folder's full SharePoint or OneDrive URL; sp_search finds it by name."
+    )]
     NotUrl,
     #[error("`url` is longer than {MAX_CHARS} characters.")]
     TooLong,
@@ -29,7 +31,11 @@ pub struct Place {
 pub enum Target {
     Place(Place),
     /// A `Doc.aspx?sourcedoc=` address, whose `file=` is only a hint.
-    Document { url: String, site: Place, unique_id: Uuid },
+    Document {
+        url: String,
+        site: Place,
+        unique_id: Uuid,
+    },
     /// A sharing link, or something else that only SharePoint can read.
     Opaque(String),
 }
@@ -77,7 +83,8 @@ impl Link {
             return Err(BadLink::TooLong);
         }
         let text = unwrapped(text);
-        let (scheme, rest) = text.split_once("://").filter(|(scheme, _)| !scheme.contains('/')).unwrap_or(("https", text));
+        let (scheme, rest) =
+            text.split_once("://").filter(|(scheme, _)| !scheme.contains('/')).unwrap_or(("https", text));
         let (authority, rest) = rest.split_at(rest.find(['/', '?', '#']).unwrap_or(rest.len()));
         let is_host = |url: &Url| {
             matches!(url.scheme(), "http" | "https")

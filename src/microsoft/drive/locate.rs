@@ -130,7 +130,9 @@ impl Locator {
         };
         match (self.walk(graph, place, options).await, refusal) {
             // A 400 says what the thing is instead: a list, a page, or another tenant's.
-            (Err(LocateError::NotFound(_)), Some(refusal)) if refusal.status == 400 => Err(LocateError::NotFound(refusal)),
+            (Err(LocateError::NotFound(_)), Some(refusal)) if refusal.status == 400 => {
+                Err(LocateError::NotFound(refusal))
+            }
             (outcome, _) => outcome,
         }
     }
@@ -145,7 +147,8 @@ impl Locator {
             if depth == place.names.len() {
                 return Ok(Found::Site(site, libraries));
             }
-            let holding = libraries.iter().filter_map(|library| Some((prefix_depth(&library.web_url, place)?, library)));
+            let holding =
+                libraries.iter().filter_map(|library| Some((prefix_depth(&library.web_url, place)?, library)));
             if let Some((depth, library)) = holding.max_by_key(|(depth, _)| *depth) {
                 let found = item(graph, below_root(&library.id, &place.names[depth..]), options).await?;
                 self.drives.insert(drive_key(graph, place, depth), library.id.as_str().into());

@@ -96,7 +96,8 @@ impl Graph {
 
     /// Follows the redirect that a request for content answers with.
     pub async fn follow_content(&self, answer: &Answer, expected_bytes: u64, max_bytes: u64) -> Result<Bytes, Error> {
-        let url = answer.redirect().ok_or_else(|| Error::Malformed("content came without a download URL".to_owned()))?;
+        let url =
+            answer.redirect().ok_or_else(|| Error::Malformed("content came without a download URL".to_owned()))?;
         self.download(url, expected_bytes, max_bytes).await
     }
 }

@@ -46,7 +46,9 @@ impl Entra {
             .and_then(|key| jsonwebtoken::decode::<Claims>(token, &key, &validation));
         let claims = decoded.map(|decoded| decoded.claims).map_err(|error| {
             Unverified::Invalid(match error.kind() {
-                ErrorKind::InvalidAudience => "the token is for another API; request this server's access_as_user scope",
+                ErrorKind::InvalidAudience => {
+                    "the token is for another API; request this server's access_as_user scope"
+                }
                 ErrorKind::InvalidIssuer => "the token's issuer is not its tenant's",
                 _ => "the token's signature does not hold; a token for Graph is never accepted",
             })

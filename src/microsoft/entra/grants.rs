@@ -139,6 +139,9 @@ impl Entra {
 
 fn alert(error: &TokenError) {
     if let TokenError::Misconfigured(reason) = error {
-        tracing::error!(reason, "Entra refuses this server's settings; no one can get a new token until they are corrected");
+        tracing::error!(
+            reason,
+            "Entra refuses this server's settings; no one can get a new token until they are corrected"
+        );
     }
 }

@@ -62,26 +62,34 @@ pub(super) struct KeySets(HashMap<(String, Version), Mutex<Slot>>);
 
 impl KeySets {
     pub(super) fn new(tenants: &[String]) -> Self {
-        let slots = tenants.iter().flat_map(|tenant| [Version::V1, Version::V2].map(|version| (tenant.clone(), version)));
+        let slots =
+            tenants.iter().flat_map(|tenant| [Version::V1, Version::V2].map(|version| (tenant.clone(), version)));
         Self(slots.map(|name| (name, Mutex::default())).collect())
     }
 }
 
 impl Entra {
     /// The issuer and the key that a token claiming this tenant must be checked against.
-    pub(super) async fn signer(&self, token: &str, tenant_id: &str, version: Version) -> Result<(String, RsaKey), Unverified> {
+    pub(super) async fn signer(
+        &self,
+        token: &str,
+        tenant_id: &str,
+        version: Version,
+    ) -> Result<(String, RsaKey), Unverified> {
         let header = jsonwebtoken::decode_header(token).map_err(|_| Unverified::Invalid("the token is not a JWT"))?;
         let key_id = header.kid.filter(|_| header.alg == jsonwebtoken::Algorithm::RS256);
         let key_id = key_id.ok_or(Unverified::Invalid("the token is not signed with RS256 under a named key"))?;
         let slot = self.key_sets.0.get(&(tenant_id.to_owned(), version));
-        let mut slot = slot.ok_or(Unverified::Invalid("the account's tenant is not allowed on this server"))?.lock().await;
+        let mut slot =
+            slot.ok_or(Unverified::Invalid("the account's tenant is not allowed on this server"))?.lock().await;
         let find = |slot: &Slot| {
             let set = slot.last_good.as_ref()?;
             Some((set.issuer.clone(), set.keys.iter().find(|key| key.kid == key_id)?.clone()))
         };
         let now_ms = self.clock.now_ms();
         let is_due = now_ms >= slot.refresh_at_ms;
-        let may_have_rolled = slot.last_good.is_some() && find(&slot).is_none() && now_ms >= slot.unknown_key_refresh_at_ms;
+        let may_have_rolled =
+            slot.last_good.is_some() && find(&slot).is_none() && now_ms >= slot.unknown_key_refresh_at_ms;
         if is_due || may_have_rolled {
             let fetched = self.fetch_keys(tenant_id, version).await;
             if may_have_rolled {
@@ -93,7 +101,8 @@ impl Entra {
                 Err(_) => AFTER_FAILURE_MS,
             };
             slot.refresh_at_ms = self.clock.now_ms() + wait_ms;
-            slot.last_failure = fetched.map(|set| slot.last_good = Some(Arc::new(set))).err().map(|error| error.to_string());
+            slot.last_failure =
+                fetched.map(|set| slot.last_good = Some(Arc::new(set))).err().map(|error| error.to_string());
         }
         find(&slot).ok_or_else(|| match &slot.last_failure {
             Some(failure) => Unverified::NoKeys(failure.clone()),
@@ -110,8 +119,9 @@ impl Entra {
         let Discovery { issuer, jwks_uri } = get(url).await?.json()?;
         let published: KeyList = get(jwks_uri).await?.json()?;
         // A key may be limited to one tenant, or carry the template that stands for all.
-        let serves_tenant =
-            |key: &RsaKey| key.issuer.as_ref().is_none_or(|own| own.replace("{tenantid}", tenant_id).contains(tenant_id));
+        let serves_tenant = |key: &RsaKey| {
+            key.issuer.as_ref().is_none_or(|own| own.replace("{tenantid}", tenant_id).contains(tenant_id))
+        };
         let keys = published.keys.into_iter().filter_map(|key| serde_json::from_value(key).ok());
         Ok(KeySet { issuer, keys: keys.filter(serves_tenant).collect() })
     }

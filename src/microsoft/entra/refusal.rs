@@ -30,7 +30,9 @@ impl TokenError {
 
     pub(super) fn from_transport(error: Error) -> Self {
         match error {
-            Error::Throttled { retry_after_s } => Self::Unavailable { reason: "it is limiting requests".into(), retry_after_s },
+            Error::Throttled { retry_after_s } => {
+                Self::Unavailable { reason: "it is limiting requests".into(), retry_after_s }
+            }
             error => Self::unavailable(error),
         }
     }

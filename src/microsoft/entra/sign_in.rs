@@ -71,7 +71,8 @@ impl Entra {
         match step_up {
             None => request = request.add_extra_param("prompt", "select_account"),
             Some(StepUp { user, claims, scopes }) => {
-                request = request.add_extra_param("login_hint", user.upn).add_scopes(scopes.into_iter().map(Scope::new));
+                request =
+                    request.add_extra_param("login_hint", user.upn).add_scopes(scopes.into_iter().map(Scope::new));
                 if let Some(claims) = claims {
                     request = request.add_extra_param("claims", claims);
                 }
@@ -80,7 +81,12 @@ impl Entra {
         (request.url().0, attempt)
     }
 
-    pub async fn finish_sign_in(&self, attempt: &Attempt, code: &str, redirect_url: &str) -> Result<SignedIn, TokenError> {
+    pub async fn finish_sign_in(
+        &self,
+        attempt: &Attempt,
+        code: &str,
+        redirect_url: &str,
+    ) -> Result<SignedIn, TokenError> {
         let scope = format!("openid profile offline_access {}", self.own_scope());
         let form = [
             ("grant_type", "authorization_code"),

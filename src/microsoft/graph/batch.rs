@@ -73,7 +73,8 @@ impl Graph {
                 if throttled.is_some() || (answer.status == FAILED_DEPENDENCY && !pending.is_empty()) {
                     pending.push(index);
                 }
-                outcomes[index] = throttled.map_or_else(|| answer.accepted(), |retry_after_s| Err(Error::Throttled { retry_after_s }));
+                outcomes[index] = throttled
+                    .map_or_else(|| answer.accepted(), |retry_after_s| Err(Error::Throttled { retry_after_s }));
             }
             if pending.is_empty() {
                 break;
@@ -104,5 +105,8 @@ fn envelope(requests: &[Request], indexes: &[usize], in_order: bool) -> Request 
         part
     });
     let body = json!({"requests": parts.collect::<Vec<Value>>()});
-    Request { writes: indexes.iter().any(|&index| requests[index].writes), ..Request::post(Path::new("/$batch"), Some(body)) }
+    Request {
+        writes: indexes.iter().any(|&index| requests[index].writes),
+        ..Request::post(Path::new("/$batch"), Some(body))
+    }
 }

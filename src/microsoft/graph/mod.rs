@@ -35,8 +35,11 @@ pub struct Rejection {
 /// One person's tokens.
 pub trait TokenSource: Send + Sync {
     /// Never returns the rejected token.
-    fn token<'a>(&'a self, resource: &'a str, rejection: Option<Rejection>)
-    -> BoxFuture<'a, Result<AccessToken, TokenError>>;
+    fn token<'a>(
+        &'a self,
+        resource: &'a str,
+        rejection: Option<Rejection>,
+    ) -> BoxFuture<'a, Result<AccessToken, TokenError>>;
 }
 
 /// What all callers' Graph clients share.
@@ -129,7 +132,8 @@ impl Graph {
     /// Behind a gateway, next links name Graph's own origin rather than the one that we call.
     pub fn next_page(&self, link: Option<&str>) -> Result<Option<NextPage>, Error> {
         let Some(link) = link else { return Ok(None) };
-        let below = |origin: &String| link.strip_prefix(origin)?.strip_prefix(VERSION).filter(|rest| rest.starts_with('/'));
+        let below =
+            |origin: &String| link.strip_prefix(origin)?.strip_prefix(VERSION).filter(|rest| rest.starts_with('/'));
         match [&self.service.url, &self.service.resource].into_iter().find_map(below) {
             Some(rest) => Ok(Some(NextPage(rest.to_owned()))),
             None => Err(Error::Malformed("a next link leads away from Graph".to_owned())),
@@ -153,8 +157,12 @@ impl Graph {
 
     /// Fetches a pre-authenticated URL that Graph gave us.
     pub(super) async fn download(&self, url: &str, expected_bytes: u64, max_bytes: u64) -> Result<Bytes, Error> {
-        let sending =
-            Sending { party: &self.user_key, writes: false, file_bytes: expected_bytes, max_answer_bytes: max_bytes as usize };
+        let sending = Sending {
+            party: &self.user_key,
+            writes: false,
+            file_bytes: expected_bytes,
+            max_answer_bytes: max_bytes as usize,
+        };
         self.service.transport.download(sending, url).await
     }
 }

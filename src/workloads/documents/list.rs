@@ -16,7 +16,10 @@ use crate::{
 const DEFAULT_LIMIT: usize = 100;
 const MAX_LIMIT: usize = 1_000;
 const OPTIONS: [(&str, &str); 2] = [
-    ("$select", "id,name,size,eTag,webUrl,file,folder,package,publication,lastModifiedBy,lastModifiedDateTime,parentReference"),
+    (
+        "$select",
+        "id,name,size,eTag,webUrl,file,folder,package,publication,lastModifiedBy,lastModifiedDateTime,parentReference",
+    ),
     ("$expand", "children($select=id,name,size,file,folder,package,publication,lastModifiedBy,lastModifiedDateTime)"),
 ];
 
@@ -56,7 +59,9 @@ async fn list(call: Call, arguments: Arguments) -> Result<Output, ToolError> {
     let (mut page, (mut lines, mut next)) = match &source {
         Some(later) => ("Continued:".to_owned(), later_page(&call, later).await?),
         None => match call.services.locator.locate(&call.graph, &link, Purpose::Read, &OPTIONS).await?.0 {
-            Found::Site(site, libraries) => (site_heading(&site), (libraries.iter().map(describe_library).collect(), None)),
+            Found::Site(site, libraries) => {
+                (site_heading(&site), (libraries.iter().map(describe_library).collect(), None))
+            }
             Found::Item(item) if item.file.is_some() => {
                 return Ok(format!("That is a file; sp_read reads it.\n{}", describe(&item)).into());
             }
@@ -95,7 +100,11 @@ async fn later_page(call: &Call, later: &NextPage) -> Result<(Vec<String>, Optio
 }
 
 fn site_heading(site: &Site) -> String {
-    format!("Libraries of the site {} ({}):", text::one_line(site.display_name.as_deref().unwrap_or_default()), site.web_url)
+    format!(
+        "Libraries of the site {} ({}):",
+        text::one_line(site.display_name.as_deref().unwrap_or_default()),
+        site.web_url
+    )
 }
 
 fn describe_library(library: &Library) -> String {

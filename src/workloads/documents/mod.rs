@@ -35,7 +35,9 @@ async fn locate_file<'a>(
         (Found::Item(item), _) if item.package.is_some() => {
             Err(ToolError::caller("That is a OneNote notebook, which SharePoint does not serve as a file."))
         }
-        _ => Err(ToolError::caller("That address is a folder, library or site, not a file. sp_list shows what it holds.")),
+        _ => Err(ToolError::caller(
+            "That address is a folder, library or site, not a file. sp_list shows what it holds.",
+        )),
     }
 }
 
@@ -45,7 +47,9 @@ fn check_size(call: &Call, name: &str, size_bytes: u64) -> Result<(), ToolError>
         return Ok(());
     }
     let (size, limit) = (text::size(size_bytes), text::size(limit));
-    Err(ToolError::Caller(format!("{name} is {size}, over the limit of {limit} for a file (--max-file-bytes). Open it in its own application.")))
+    Err(ToolError::Caller(format!(
+        "{name} is {size}, over the limit of {limit} for a file (--max-file-bytes). Open it in its own application."
+    )))
 }
 
 /// Such as "2026-03-01 by Ada Example". The date is UTC's.

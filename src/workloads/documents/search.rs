@@ -80,7 +80,8 @@ async fn search(call: Call, arguments: Arguments) -> Result<Output, ToolError> {
     let container = answer.value.into_iter().flat_map(|response| response.hits_containers).next().unwrap_or_default();
     let hits = container.hits.unwrap_or_default();
     if hits.is_empty() {
-        let advice = "The search index lags behind changes and leaves out some file types; sp_list shows a folder as it is.";
+        let advice =
+            "The search index lags behind changes and leaves out some file types; sp_list shows a folder as it is.";
         return Ok(format!("No {}files match. {advice}", if from > 0 { "more " } else { "" }).into());
     }
     let mut page = "Best match first:".to_owned();
@@ -91,8 +92,15 @@ async fn search(call: Call, arguments: Arguments) -> Result<Output, ToolError> {
 
 fn describe(hit: &Hit) -> String {
     let item = &hit.resource;
-    let mut entry = format!("- {} ({}, {})\n  {}", item.name, text::size(item.size), last_change(item), item.web_url.replace(' ', "%20"));
-    let summary = hit.summary.as_deref().unwrap_or_default().replace("<ddd/>", "…").replace("<c0>", "").replace("</c0>", "");
+    let mut entry = format!(
+        "- {} ({}, {})\n  {}",
+        item.name,
+        text::size(item.size),
+        last_change(item),
+        item.web_url.replace(' ', "%20")
+    );
+    let summary =
+        hit.summary.as_deref().unwrap_or_default().replace("<ddd/>", "…").replace("<c0>", "").replace("</c0>", "");
     if !summary.trim().is_empty() {
         entry.push_str(&format!("\n  > {}", text::one_line(&summary)));
     }
@@ -104,11 +112,14 @@ fn kql(arguments: &Arguments) -> Result<String, ToolError> {
     if words.is_empty() {
         return Err(ToolError::caller("`query` is empty. Give words to search for, or use sp_list to browse."));
     }
-    let given = |value: &Option<String>| value.as_deref().map(str::trim).filter(|text| !text.is_empty()).map(str::to_owned);
+    let given =
+        |value: &Option<String>| value.as_deref().map(str::trim).filter(|text| !text.is_empty()).map(str::to_owned);
     let mut terms = vec![format!("({words})")];
     if let Some(folder) = given(&arguments.folder) {
         let Some(Target::Place(place)) = Link::parse(&folder)?.readings.pop() else {
-            return Err(ToolError::caller("`folder` must be a plain site, library or folder URL. sp_list shows it for a link."));
+            return Err(ToolError::caller(
+                "`folder` must be a plain site, library or folder URL. sp_list shows it for a link.",
+            ));
         };
         terms.push(format!("path:\"{}\"", place.unencoded_url().replace('"', "")));
     }
@@ -124,7 +135,9 @@ fn kql(arguments: &Arguments) -> Result<String, ToolError> {
     }
     let query = terms.join(" AND ");
     if query.chars().count() > MAX_QUERY_CHARS {
-        return Err(ToolError::Caller(format!("The search is longer than SharePoint's limit of {MAX_QUERY_CHARS} characters.")));
+        return Err(ToolError::Caller(format!(
+            "The search is longer than SharePoint's limit of {MAX_QUERY_CHARS} characters."
+        )));
     }
     Ok(query)
 }
@@ -133,7 +146,11 @@ fn parse_date(text: &str) -> Result<jiff::civil::Date, ToolError> {
     let spellings = ["%Y-%m-%d", "%Y/%m/%d", "%Y.%m.%d", "%d %B %Y", "%d %b %Y", "%B %d, %Y", "%b %d, %Y"];
     let spelled = spellings.iter().find_map(|format| jiff::civil::Date::strptime(format, text).ok());
     let date = spelled.or_else(|| text.get(..10)?.parse().ok()).filter(|date| date.year() >= 1000);
-    date.ok_or_else(|| ToolError::caller("`modified_after` must be a date such as 2026-03-31; day/month orders differ too much to guess."))
+    date.ok_or_else(|| {
+        ToolError::caller(
+            "`modified_after` must be a date such as 2026-03-31; day/month orders differ too much to guess.",
+        )
+    })
 }
 
 /// Quotes and brackets that do not pair up would reach outside the caller's term and undo the filters,

@@ -53,14 +53,18 @@ pub(super) fn tool() -> Tool {
 async fn edit(call: Call, arguments: Arguments) -> Result<Output, ToolError> {
     let (count, limit) = (arguments.edits.len(), call.services.limits.edits);
     if count > limit {
-        return Err(ToolError::Caller(format!("{count} edits are over the limit of {limit} in one call (--max-edits). Send them in parts.")));
+        return Err(ToolError::Caller(format!(
+            "{count} edits are over the limit of {limit} in one call (--max-edits). Send them in parts."
+        )));
     }
     let claim = Checkout::claim(&call, &Link::parse(&arguments.url)?).await?;
     let Some(mut checkout) = claim.checkout else {
         return Err(record::not_open(claim.item.as_ref().map_or("that file", |item| &item.name)));
     };
     if checkout.0.state.phase == Phase::Uploading {
-        return Err(ToolError::caller("The last save of this file did not finish. Call sp_save again before editing further."));
+        return Err(ToolError::caller(
+            "The last save of this file did not finish. Call sp_save again before editing further.",
+        ));
     }
     let bytes = checkout.bytes(&call).await?;
     check_revision(&checkout, &arguments)?;
@@ -83,7 +87,10 @@ async fn edit(call: Call, arguments: Arguments) -> Result<Output, ToolError> {
         checkout.0.state.unsaved_edits += count;
         checkout.0.state.revision += 1;
         checkout.store(&call, Phase::Open).await?;
-        format!("Applied {edits} to your working copy of {name}{tracked}; it is now at revision {}. sp_save checks it in.", checkout.0.state.revision)
+        format!(
+            "Applied {edits} to your working copy of {name}{tracked}; it is now at revision {}. sp_save checks it in.",
+            checkout.0.state.revision
+        )
     };
     Ok(report(&call, heading, &edited).into())
 }
@@ -95,10 +102,12 @@ fn check_revision(checkout: &Checkout, arguments: &Arguments) -> Result<(), Tool
         Some(seen) if seen != current => Err(ToolError::Caller(format!(
             "The working copy is at revision {current}, not {seen}, so nothing was applied. Read it again with sp_read."
         ))),
-        None if checkout.has_unsaved_edits() && arguments.edits.iter().any(Edit::uses_positions) => Err(ToolError::Caller(format!(
-            "These edits use ids or positions, which earlier edits may have moved, so nothing was applied. \
+        None if checkout.has_unsaved_edits() && arguments.edits.iter().any(Edit::uses_positions) => {
+            Err(ToolError::Caller(format!(
+                "These edits use ids or positions, which earlier edits may have moved, so nothing was applied. \
              If you took them from revision {current}, repeat with revision: {current}; otherwise read the file again."
-        ))),
+            )))
+        }
         _ => Ok(()),
     }
 }
@@ -107,10 +116,17 @@ fn report(call: &Call, mut page: String, edited: &Edited) -> String {
     for warning in &edited.warnings {
         page.push_str(&format!("\nNote: {warning}"));
     }
-    let changes = edited.changes.iter().zip(1..).map(|(change, number)| format!("{number}. Before: {}\n   After: {}", change.before, change.after));
+    let changes = edited
+        .changes
+        .iter()
+        .zip(1..)
+        .map(|(change, number)| format!("{number}. Before: {}\n   After: {}", change.before, change.after));
     let left_out = edited.changes.len() - paging::fill(call, &mut page, changes);
     if left_out > 0 {
-        page.push_str(&format!("\nNot shown: {}. sp_read shows the whole working copy.", text::count(left_out, "more change")));
+        page.push_str(&format!(
+            "\nNot shown: {}. sp_read shows the whole working copy.",
+            text::count(left_out, "more change")
+        ));
     }
     page
 }

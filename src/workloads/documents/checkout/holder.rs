@@ -68,7 +68,9 @@ pub(super) async fn is_caller(call: &Call, identity: &Identity) -> Result<Option
 }
 
 pub(super) fn checked_out_to(name: &str, holder: &str) -> ToolError {
-    ToolError::Caller(format!("{name} is checked out to {holder}. Ask them to check it in; until then you can only read it."))
+    ToolError::Caller(format!(
+        "{name} is checked out to {holder}. Ask them to check it in; until then you can only read it."
+    ))
 }
 
 /// For a step that failed although nobody else has the file checked out.

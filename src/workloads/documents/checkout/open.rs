@@ -19,7 +19,8 @@ use crate::{
     tool::{Call, Effect, Output, Spec, Tool, ToolError},
 };
 
-const UNFINISHED: &str = "The file may now be checked out to you. Call sp_open again to finish, or sp_release to let it go.";
+const UNFINISHED: &str =
+    "The file may now be checked out to you. Call sp_open again to finish, or sp_release to let it go.";
 
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
@@ -118,8 +119,13 @@ impl State {
 async fn held_elsewhere(call: &Call, item: &DriveItem, holder: Holder) -> ToolError {
     let adopt = "repeat with adopt: true to go on with that checkout here; what was saved under it stays";
     ToolError::Caller(match holder.name(call, item).await {
-        None => format!("You already have {} checked out, from Word, the browser or another app. Close it there, then {adopt}.", item.name),
-        Some(name) => format!("{} is checked out to {name}. Ask them to check it in. If that is you, {adopt}.", item.name),
+        None => format!(
+            "You already have {} checked out, from Word, the browser or another app. Close it there, then {adopt}.",
+            item.name
+        ),
+        Some(name) => {
+            format!("{} is checked out to {name}. Ask them to check it in. If that is you, {adopt}.", item.name)
+        }
     })
 }
 
@@ -140,7 +146,9 @@ async fn resume(call: &Call, checkout: &mut Checkout, item: &DriveItem, holder: 
     let phase = checkout.0.state.phase.clone();
     if matches!(phase, Phase::Uploading | Phase::Uploaded { .. }) {
         checkout.store(call, phase).await?;
-        return Ok(format!("{name} is already open, with {edits}, and its last save did not finish. Call sp_save again."));
+        return Ok(format!(
+            "{name} is already open, with {edits}, and its last save did not finish. Call sp_save again."
+        ));
     }
     let changed = || super::save::stale(item, holder);
     if !checkout.0.state.mark.has_content_of(item) {
@@ -154,7 +162,10 @@ async fn resume(call: &Call, checkout: &mut Checkout, item: &DriveItem, holder: 
     }
     checkout.follow(item);
     checkout.store(call, Phase::Open).await?;
-    Ok(format!("{name} is already open and checked out to you, at revision {} with {edits}.", checkout.0.state.revision))
+    Ok(format!(
+        "{name} is already open and checked out to you, at revision {} with {edits}.",
+        checkout.0.state.revision
+    ))
 }
 
 async fn start(call: &Call, checkout: &mut Checkout, item: DriveItem, holder: &Holder) -> Result<String, ToolError> {
@@ -189,7 +200,10 @@ async fn start(call: &Call, checkout: &mut Checkout, item: DriveItem, holder: &H
         Err(ParseError::File(error)) => format!("sp_edit cannot change it: {error} sp_release lets it go."),
         _ => "Change it with sp_edit, then sp_save, or sp_release to let it go.".to_owned(),
     };
-    Ok(format!("{} is checked out to you{version}; your working copy is at revision {}. {next}", state.name, state.revision))
+    Ok(format!(
+        "{} is checked out to you{version}; your working copy is at revision {}. {next}",
+        state.name, state.revision
+    ))
 }
 
 struct LockFailure {
@@ -198,10 +212,15 @@ struct LockFailure {
 }
 
 /// Takes the checkout. Returns the item as it is under it, and the redirect to its content if that came too.
-async fn lock(call: &Call, checkout: &Checkout, before: &DriveItem) -> Result<(DriveItem, Option<Answer>), LockFailure> {
+async fn lock(
+    call: &Call,
+    checkout: &Checkout,
+    before: &DriveItem,
+) -> Result<(DriveItem, Option<Answer>), LockFailure> {
     let (graph, reference) = (&call.graph, checkout.item());
     let unknown = |error: microsoft::Error| LockFailure { error: error.into(), may_be_locked: true };
-    let [mut taken, state, content] = graph.in_order([reference.check_out(), reference.state(), reference.content()]).await;
+    let [mut taken, state, content] =
+        graph.in_order([reference.check_out(), reference.state(), reference.content()]).await;
     if let (Ok(_), Ok(item)) = (&taken, state.and_then(|answer| answer.json())) {
         return Ok((item, content.ok()));
     }

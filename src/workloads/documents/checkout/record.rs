@@ -27,9 +27,14 @@ pub(super) enum Phase {
     /// The upload may have arrived.
     Uploading,
     /// SharePoint has the working copy; the check-in, with this comment, may have been made.
-    Uploaded { comment: String },
+    Uploaded {
+        comment: String,
+    },
     /// Kept for a while, so that a repeated save gets the same answer.
-    Saved { comment: String, report: String },
+    Saved {
+        comment: String,
+        report: String,
+    },
     /// The checkout may have been discarded.
     Releasing,
 }
@@ -120,7 +125,8 @@ impl Checkout {
     }
 
     pub(super) async fn claim_item(call: &Call, item: &ItemRef) -> Result<Claim, ToolError> {
-        let lease = call.services.leases.acquire(&format!("checkout {} {}", call.owner(), item.key()), LEASE_PATIENCE).await?;
+        let lease =
+            call.services.leases.acquire(&format!("checkout {} {}", call.owner(), item.key()), LEASE_PATIENCE).await?;
         let checkout = call.services.store.checkout(call.owner(), &item.key()).await?.map(Self);
         Ok(Claim { checkout, item: None, lease })
     }
@@ -189,7 +195,8 @@ impl Checkout {
     }
 
     pub async fn read(&self, call: &Call, options: ReadOptions) -> Result<Arc<Reading>, ToolError> {
-        let key = ReadingKey { owner: call.owner().to_owned(), content: self.copy_id()?.clone(), options: options.clone() };
+        let key =
+            ReadingKey { owner: call.owner().to_owned(), content: self.copy_id()?.clone(), options: options.clone() };
         let read = async {
             let bytes = self.bytes(call).await?;
             Ok(call.services.parser.read(call.owner(), &self.0.state.name, &bytes, options).await?)

@@ -13,7 +13,8 @@ use crate::{
     tool::{Call, Effect, Output, Spec, Tool, ToolError},
 };
 
-const STILL_HELD: &str = "The file may still be checked out to you, and your working copy is kept. Call sp_release again.";
+const STILL_HELD: &str =
+    "The file may still be checked out to you, and your working copy is kept. Call sp_release again.";
 
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
@@ -33,7 +34,10 @@ pub(super) fn tool() -> Tool {
         everyday: true,
         presets: PRESETS,
         scopes: WRITE_SCOPES,
-        requests: &["GET /drives/{drive-id}/items/{item-id}", "POST /drives/{drive-id}/items/{item-id}/discardCheckout"],
+        requests: &[
+            "GET /drives/{drive-id}/items/{item-id}",
+            "POST /drives/{drive-id}/items/{item-id}/discardCheckout",
+        ],
         replaces: &["sp_drive_file_checkout_discard", "sp_release"],
         keywords: "undo cancel abandon unlock revert throw away changes",
     };

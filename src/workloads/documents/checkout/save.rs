@@ -68,13 +68,18 @@ pub(super) fn tool() -> Tool {
 async fn save(call: Call, arguments: Arguments) -> Result<Output, ToolError> {
     let comment = arguments.comment.trim();
     if comment.is_empty() {
-        return Err(ToolError::caller("`comment` is empty. Say what changed and why: it goes into the version history."));
+        return Err(ToolError::caller(
+            "`comment` is empty. Say what changed and why: it goes into the version history.",
+        ));
     }
     let length = comment.encode_utf16().count();
     if length > MAX_COMMENT_UNITS {
-        return Err(ToolError::Caller(format!("`comment` has {length} characters, over SharePoint's limit of {MAX_COMMENT_UNITS}. Shorten it.")));
+        return Err(ToolError::Caller(format!(
+            "`comment` has {length} characters, over SharePoint's limit of {MAX_COMMENT_UNITS}. Shorten it."
+        )));
     }
-    let claim = Checkout::claim(&call, &Link::parse(&arguments.url)?).await.map_err(|error| error.and("Nothing was saved."))?;
+    let claim =
+        Checkout::claim(&call, &Link::parse(&arguments.url)?).await.map_err(|error| error.and("Nothing was saved."))?;
     let Some(checkout) = claim.checkout else {
         return Err(record::not_open(claim.item.as_ref().map_or("that file", |item| &item.name)));
     };
@@ -102,7 +107,10 @@ async fn save(call: Call, arguments: Arguments) -> Result<Output, ToolError> {
         }
     }
     let name = &save.checkout.0.state.name;
-    Err(save.failure.map_or_else(|| ToolError::caller("The save did not finish."), |error| holder::explain(name, error)).and(KEPT))
+    Err(save
+        .failure
+        .map_or_else(|| ToolError::caller("The save did not finish."), |error| holder::explain(name, error))
+        .and(KEPT))
 }
 
 struct Save<'a> {
@@ -149,9 +157,10 @@ impl Save<'_> {
             _ => {}
         }
         // After a definite refusal the state is read only to explain it. A 412 may be tags that moved by themselves.
-        let is_refused = self.failure.as_ref().is_some_and(|error| {
-            !error.outcome_is_unknown() && !matches!(error.status(), Some(409 | 412))
-        });
+        let is_refused = self
+            .failure
+            .as_ref()
+            .is_some_and(|error| !error.outcome_is_unknown() && !matches!(error.status(), Some(409 | 412)));
         if !may_write || is_refused {
             return match self.failure.take() {
                 Some(error) => Err(holder::explain(&item.name, error).and(KEPT)),
@@ -168,7 +177,10 @@ impl Save<'_> {
         if !self.checkout.has_unsaved_edits() {
             return self.uploaded(item).await.map(|()| true);
         }
-        let etag = item.e_tag.as_deref().ok_or_else(|| microsoft::Error::Malformed("a file came without its eTag".to_owned()))?;
+        let etag = item
+            .e_tag
+            .as_deref()
+            .ok_or_else(|| microsoft::Error::Malformed("a file came without its eTag".to_owned()))?;
         let bytes = self.checkout.bytes(self.call).await?;
         let was_unsure = self.checkout.0.state.phase == Phase::Uploading;
         self.checkout.store(self.call, Phase::Uploading).await?;
@@ -194,7 +206,11 @@ impl Save<'_> {
     /// compared by their text, and must have been written by this app.
     async fn upload_arrived(&self, item: &DriveItem) -> Result<bool, ToolError> {
         let (call, services) = (self.call, &self.call.services);
-        let theirs = call.graph.item_bytes(item, services.limits.file_bytes).await.map_err(|error| ToolError::from(error).and(KEPT))?;
+        let theirs = call
+            .graph
+            .item_bytes(item, services.limits.file_bytes)
+            .await
+            .map_err(|error| ToolError::from(error).and(KEPT))?;
         if theirs == self.checkout.bytes(call).await? {
             return Ok(true);
         }
@@ -232,7 +248,12 @@ impl Save<'_> {
 
     /// The file is no longer ours, and a check-in may have been sent. It counts as saved only if SharePoint
     /// shows our content, or our comment on a newer version of the caller's.
-    async fn recognise_check_in(&mut self, item: &DriveItem, holder: &Holder, sent_comment: &str) -> Result<String, ToolError> {
+    async fn recognise_check_in(
+        &mut self,
+        item: &DriveItem,
+        holder: &Holder,
+        sent_comment: &str,
+    ) -> Result<String, ToolError> {
         let (call, state) = (self.call, &self.checkout.0.state);
         let kept = |error: microsoft::Error| ToolError::from(error).and(KEPT);
         let comment = call.graph.item_field(&state.item, "_CheckinComment").await.map_err(kept)?.unwrap_or_default();
@@ -268,8 +289,12 @@ impl Save<'_> {
             report.push_str(" That check-in was made before this call, so the comment is not this call's.");
         }
         match (label.as_ref().map(|label| label.ends_with(".0")), self.version) {
-            (Some(true), Version::Minor) => report.push_str(" It is a major version, so readers see it: this library may keep no drafts."),
-            (Some(false), Version::Major) => report.push_str(" It is still a draft: this library may need approval to publish."),
+            (Some(true), Version::Minor) => {
+                report.push_str(" It is a major version, so readers see it: this library may keep no drafts.")
+            }
+            (Some(false), Version::Major) => {
+                report.push_str(" It is still a draft: this library may need approval to publish.")
+            }
             _ => {}
         }
         report.push_str(&format!("\n{}", row.state.url));

@@ -72,7 +72,9 @@ async fn describe(call: &Call, checkout: &Checkout, item: Result<DriveItem, micr
     };
     let in_sharepoint = match seen {
         Ok((Holder::Caller | Holder::Unnamed, true)) => "checked out to you".to_owned(),
-        Ok((Holder::Caller | Holder::Unnamed, false)) => "checked out to you, and changed since you opened it".to_owned(),
+        Ok((Holder::Caller | Holder::Unnamed, false)) => {
+            "checked out to you, and changed since you opened it".to_owned()
+        }
         Ok((Holder::Other(holder), _)) => format!("now checked out to {holder}"),
         Ok((Holder::Nobody, _)) => "no longer checked out to you".to_owned(),
         Err(error) if holder::is_gone(&error) => "deleted, or moved to another library".to_owned(),
