@@ -1,0 +1,135 @@
+//! Other people, and the same person elsewhere, acting while a file is open.
+
+use ms365_mcp::microsoft::{Answer, Refusal};
+use serde_json::json;
+use tenant_sim::{LibrarySettings, Outside, Switches};
+
+use crate::support::{App, assert_has, saving};
+
+fn act(app: &App, person: usize, url: &str, actions: impl IntoIterator<Item = Outside>) {
+    actions.into_iter().for_each(|action| app.tenant.outside(app.upn(person), url, action).unwrap());
+}
+
+#[tokio::test]
+async fn a_save_after_a_colleagues_change_writes_nothing_and_keeps_the_edit() {
+    for put_ignores_if_match in [false, true] {
+        let app = App::start(&[]).await;
+        app.tenant.switches(|switches| *switches = Switches { put_ignores_if_match, ..Switches::default() });
+        let (caller, url) = (app.caller(0), app.put("a.txt", "one"));
+        caller.open_and_replace(&url, "one", "mine").await;
+        act(&app, 1, &url, [Outside::AdminDiscard, Outside::Upload("theirs".into())]);
+
+        let (refusal, requests) = app.requests_of(caller.fails("sp_save", saving(&url))).await;
+        assert_has(&refusal, "Conflict");
+        assert_has(&refusal, &app.people[1].name);
+        assert!(requests.iter().all(|request| request.method == "GET"));
+        assert_has(&caller.fails_on("sp_open", &url).await, "Conflict");
+        assert_eq!((app.newest_text(&url).as_str(), app.file(&url).checked_out_by), ("theirs", None));
+        assert_eq!(caller.on("sp_read", &url).await, "mine");
+        assert_has(&caller.status().await, "no longer checked out to you");
+    }
+}
+
+#[tokio::test]
+async fn a_change_from_word_under_the_same_checkout_is_not_overwritten() {
+    let app = App::start(&[]).await;
+    let (caller, url) = (app.caller(0), app.put("a.txt", "one"));
+    caller.open_and_replace(&url, "one", "mine").await;
+    act(&app, 0, &url, [Outside::Upload("from Word".into())]);
+    assert_has(&caller.fails("sp_save", saving(&url)).await, "changed outside this server");
+    assert_has(&caller.fails_on("sp_release", &url).await, "from Word");
+    assert_eq!(app.file(&url).pending.unwrap(), b"from Word");
+}
+
+#[tokio::test]
+async fn an_edit_follows_its_file_through_a_rename_and_not_the_path() {
+    let app = App::start(&[]).await;
+    let (caller, url) = (app.caller(0), app.put("a.txt", "one"));
+    caller.open_and_replace(&url, "one", "mine").await;
+    act(&app, 0, &url, [Outside::Rename("b.txt".into())]);
+    app.put("a.txt", "a newcomer");
+    assert_has(&caller.save(&url).await, "Saved b.txt");
+    assert_eq!((app.newest_text(&url), app.newest_text(&url.replace("a.txt", "b.txt"))), ("a newcomer".into(), "mine".into()));
+    caller.open_and_replace(&url, "newcomer", "guest").await;
+    assert_has(&caller.save(&url).await, "Saved a.txt");
+}
+
+#[tokio::test]
+async fn a_lost_checkout_is_taken_again_with_its_edits_if_the_file_is_unchanged() {
+    let app = App::start(&[]).await;
+    let (caller, url) = (app.caller(0), app.policy_url());
+    caller.open_and_replace(&url, "30 days", "45 days").await;
+    act(&app, 1, &url, [Outside::AdminDiscard, Outside::CheckOut]);
+    assert_has(&caller.fails("sp_save", saving(&url)).await, &format!("now checked out to {}", app.people[1].name));
+    act(&app, 1, &url, [Outside::Discard]);
+    assert_has(&caller.on("sp_open", &url).await, "1 unsaved edit");
+    assert_has(&caller.save(&url).await, "version 2.1");
+}
+
+#[tokio::test]
+async fn releasing_a_lost_checkout_leaves_the_new_holder_alone() {
+    let app = App::start(&[]).await;
+    let (caller, url) = (app.caller(0), app.put("a.txt", "one"));
+    caller.on("sp_open", &url).await;
+    act(&app, 1, &url, [Outside::AdminDiscard, Outside::CheckOut]);
+    let (_, requests) = app.requests_of(caller.on("sp_release", &url)).await;
+    assert!(requests.iter().all(|request| request.method == "GET"));
+    assert_eq!(app.file(&url).checked_out_by.as_deref(), Some(app.upn(1)));
+}
+
+#[tokio::test]
+async fn open_in_office_is_told_apart_from_checked_out_and_from_no_permission() {
+    let app = App::start(&[]).await;
+    let (caller, url) = (app.caller(0), app.policy_url());
+    assert_has(&app.caller(2).fails_on("sp_open", &url).await, "no permission");
+    assert_has(&app.caller(2).status().await, "0 files");
+
+    act(&app, 1, &url, [Outside::OpenInOffice]);
+    assert_has(&caller.fails_on("sp_open", &url).await, "open for editing");
+    act(&app, 1, &url, [Outside::CloseInOffice]);
+    caller.open_and_replace(&url, "30 days", "45 days").await;
+    act(&app, 0, &url, [Outside::OpenInOffice]);
+    let refusal = caller.fails("sp_save", saving(&url)).await;
+    assert_has(&refusal, "open for editing");
+    assert_has(&refusal, "edits are kept");
+    act(&app, 0, &url, [Outside::CloseInOffice]);
+    assert_has(&caller.save(&url).await, "version 2.1");
+}
+
+#[test]
+fn both_shapes_of_the_office_lock_are_recognised() {
+    for error in [
+        json!({"code": "resourceLocked"}),
+        json!({"code": "notAllowed", "innerError": {"code": "resourceLocked"}}),
+        json!({"code": "notAllowed", "innererror": {"innererror": {"code": "ResourceLocked"}}}),
+    ] {
+        let answer = Answer { status: 409, headers: Default::default(), body: json!({"error": error}).to_string().into() };
+        assert!(Refusal::from_answer(&answer).is_locked(), "{error}");
+    }
+}
+
+#[tokio::test]
+async fn a_refused_check_in_keeps_the_checkout_and_gives_sharepoints_reason() {
+    let app = App::start(&[]).await;
+    let library = app.tenant.add_library("/sites/qa", "Forms due", "Due", LibrarySettings { required_column: true, ..Default::default() });
+    let (caller, url) = (app.caller(0), app.tenant.put_file(&library, "a.txt", "one".into()).unwrap());
+    caller.open_and_replace(&url, "one", "two").await;
+    assert_has(&caller.fails("sp_save", saving(&url)).await, "required properties");
+    assert_has(&caller.status().await, "1 unsaved edit, checked out to you");
+    caller.replace(&url, "two", "three").await;
+    app.tenant.add_library("/sites/qa", "Forms due", "Due", LibrarySettings::default());
+    caller.save(&url).await;
+    assert_eq!(app.newest_text(&url), "three");
+}
+
+#[tokio::test]
+async fn edits_to_a_deleted_file_stay_readable_until_released() {
+    let app = App::start(&[]).await;
+    let (caller, url) = (app.caller(0), app.put("a.txt", "one"));
+    caller.open_and_replace(&url, "one", "mine").await;
+    act(&app, 0, &url, [Outside::AdminDiscard, Outside::Delete]);
+    assert_has(&caller.fails("sp_save", saving(&url)).await, "was deleted");
+    assert_eq!(caller.on("sp_read", &url).await, "mine");
+    caller.ok("sp_release", json!({"url": url, "confirm": true})).await;
+    assert_has(&caller.status().await, "0 files");
+}

@@ -1,0 +1,24 @@
+//! The server over real HTTP, with a real store and the simulated tenant.
+//!
+//! The store is SQLite, or Postgres and Redis when `MS365_TEST_DATABASE_URL` and `MS365_TEST_REDIS_URL` are set.
+
+mod addresses;
+mod bearers;
+mod browsing;
+mod checkout;
+mod client_documents;
+mod commands;
+mod conflicts;
+mod consent;
+mod entra;
+mod evidence;
+mod interruptions;
+mod isolation;
+mod oauth;
+mod project;
+mod protocol;
+mod settings;
+mod store;
+mod support;
+mod tools;
+mod transport;
