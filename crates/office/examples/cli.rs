@@ -40,7 +40,7 @@ fn run(arguments: &[&str]) -> Result<(), Box<dyn Error>> {
         }
         _ => {
             return Err(
-                "usage: read FILE [OPTIONS] | edit FILE OUT EDITS [untracked] | create MARKDOWN OUT [TEMPLATE]".into()
+                "usage: read FILE [OPTIONS] | edit FILE OUT EDITS [untracked] | create MARKDOWN OUT [TEMPLATE]".into(),
             );
         }
     }

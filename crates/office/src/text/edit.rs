@@ -15,7 +15,7 @@ struct Replacement {
 
 pub fn edit(bytes: &[u8], edits: &[Edit]) -> Result<Edited, Error> {
     let file = TextFile::decode(bytes);
-    file.check_round_trip(bytes)?;
+    file.check_round_trip()?;
     let editor = Editor {
         text: &file.text,
         haystack: Haystack::new(&file.text),

@@ -1,23 +1,26 @@
 //! Decodes a text file, and encodes new text the same way.
 
+use std::collections::HashMap;
+
 use chardetng::{EncodingDetector, Iso2022JpDetection, Utf8Detection};
 use encoding_rs::{Encoding, UTF_8, UTF_16BE, UTF_16LE};
 
 use crate::Error;
 
-pub struct TextFile {
+pub struct TextFile<'a> {
+    bytes: &'a [u8],
     pub text: String,
     encoding: &'static Encoding,
     has_bom: bool,
     has_bad_bytes: bool,
 }
 
-impl TextFile {
-    pub fn decode(bytes: &[u8]) -> Self {
+impl<'a> TextFile<'a> {
+    pub fn decode(bytes: &'a [u8]) -> Self {
         let mut detector = EncodingDetector::new(Iso2022JpDetection::Allow);
         detector.feed(bytes, true);
         let (text, encoding, has_bad_bytes) = detector.guess(None, Utf8Detection::Allow).decode(bytes);
-        Self { text: text.into_owned(), encoding, has_bom: Encoding::for_bom(bytes).is_some(), has_bad_bytes }
+        Self { bytes, text: text.into_owned(), encoding, has_bom: Encoding::for_bom(bytes).is_some(), has_bad_bytes }
     }
 
     pub fn notes(&self) -> Vec<String> {
@@ -49,7 +52,24 @@ impl TextFile {
                 self.encoding.name()
             )));
         }
-        Ok(bytes.into_owned())
+        Ok(self.with_original_lines(&bytes))
+    }
+
+    /// Shift JIS and Big5 have two codes for some characters. A line that was not edited keeps its own.
+    fn with_original_lines(&self, encoded: &[u8]) -> Vec<u8> {
+        if self.encoding == UTF_8 || !self.encoding.is_ascii_compatible() {
+            return encoded.to_vec();
+        }
+        let is_line_end = |byte: &u8| matches!(byte, b'\n' | b'\r');
+        let encoded_again =
+            |line: &[u8]| self.encoding.encode(&self.encoding.decode_without_bom_handling(line).0).0.into_owned();
+        let lines = self.bytes.split_inclusive(is_line_end).map(|line| (encoded_again(line), line));
+        let originals: HashMap<Vec<u8>, &[u8]> = lines.filter(|(again, line)| again != line).collect();
+        encoded
+            .split_inclusive(is_line_end)
+            .flat_map(|line| originals.get(line).copied().unwrap_or(line))
+            .copied()
+            .collect()
     }
 
     /// The text of bytes that [`TextFile::encode`] wrote.
@@ -57,8 +77,8 @@ impl TextFile {
         self.encoding.decode(bytes).0.into_owned()
     }
 
-    pub fn check_round_trip(&self, bytes: &[u8]) -> Result<(), Error> {
-        if self.encode(&self.text).is_ok_and(|encoded| encoded == bytes) {
+    pub fn check_round_trip(&self) -> Result<(), Error> {
+        if self.encode(&self.text).is_ok_and(|encoded| encoded == self.bytes) {
             return Ok(());
         }
         Err(Error::invalid(format!(

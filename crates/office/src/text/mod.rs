@@ -13,7 +13,7 @@ use crate::{Error, Format, ReadOptions, Reading, View};
 use encoding::TextFile;
 
 pub fn check_editable(bytes: &[u8]) -> Result<(), Error> {
-    TextFile::decode(bytes).check_round_trip(bytes)
+    TextFile::decode(bytes).check_round_trip()
 }
 
 pub fn read(bytes: &[u8], options: &ReadOptions) -> Result<Reading, Error> {

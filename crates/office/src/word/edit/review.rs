@@ -291,6 +291,11 @@ impl Review<'_> {
             copied_to = paragraph.range().end;
         }
         let mut head = heads[joined.len() - 1].clone();
+        // An empty paragraph that was appended to keeps its own pending change of format.
+        let was_appended_to = wml::mark_revisions(first).any(|mark| wml::is_insertion(mark) && self.removes(mark));
+        if lead.is_none() && was_appended_to && head.change.is_empty() && heads[0].properties == head.properties {
+            head.change = heads[0].change.clone();
+        }
         if let Some(winner) = lead
             .map(|lead| &heads[lead])
             .filter(|winner| winner.properties != head.properties || !winner.change.is_empty())

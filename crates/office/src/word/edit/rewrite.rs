@@ -309,9 +309,9 @@ impl<'w, 'a, 's> Writer<'w, 'a, 's> {
     }
 
     fn split_paragraph(&mut self) -> Result<(), Error> {
-        if self.wrappers.iter().any(|wrapper| matches!(wrapper.name(), "sdt" | "fldSimple" | "customXml")) {
+        if self.wrappers.iter().any(|wrapper| !wml::is_revision(*wrapper) && wrapper.name() != "smartTag") {
             return Err(Error::invalid(
-                "A paragraph cannot be split inside a content control or a field. Use a single line break, or `insert` a paragraph after this one.",
+                "A paragraph cannot be split inside a link, a field or a content control. Use a single line break, or `insert` a paragraph after this one.",
             ));
         }
         self.close_to(0);

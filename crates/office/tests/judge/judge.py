@@ -1,0 +1,167 @@
+#!/usr/bin/python3
+"""Has two programs that we did not write judge seeded edits of real documents.
+
+LibreOffice must get the original text by rejecting our changes, and the same text as we do by
+accepting them. Microsoft's Open XML validator must find no error that the original did not have.
+"""
+
+from __future__ import annotations
+
+import argparse
+import difflib
+import json
+import random
+import re
+import subprocess
+import sys
+import tempfile
+from collections import Counter
+from dataclasses import dataclass
+from pathlib import Path
+
+import libreoffice
+
+Edit = dict[str, object]
+
+VALIDATOR = Path(__file__).parent / "node_modules" / ".bin" / "ooxml-validator"
+MARKDOWN = """# Plan
+
+Some **bold**, *italic*, `code` and a [link](https://example.com).
+
+1. first
+   - inner
+2. second
+
+> Quoted
+
+---
+
+| A | B |
+| --- | --- |
+| 1 | 2 |
+"""
+
+
+@dataclass
+class Judge:
+    cli: Path
+    validator: Path
+    writer: libreoffice.Writer
+    scratch: Path
+    failures: int = 0
+
+    def run(self, *arguments: object) -> subprocess.CompletedProcess[str]:
+        done = subprocess.run([self.cli, *map(str, arguments)], capture_output=True, text=True, check=False)
+        if done.returncode not in (0, 1) or "safety check" in done.stderr:
+            self.fail(f"{arguments}: {done.stderr}")
+        return done
+
+    def edit(self, source: Path, name: str, edits: list[Edit]) -> Path | None:
+        target = self.scratch / name
+        return target if self.run("edit", source, target, json.dumps(edits)).returncode == 0 else None
+
+    def fail(self, message: str) -> None:
+        self.failures += 1
+        print(f"FAIL {message}", flush=True)
+
+    def errors(self, path: Path) -> Counter[str]:
+        done = subprocess.run([self.validator, path], capture_output=True, text=True, check=False)
+        return Counter(error["description"] for error in json.loads(done.stdout)["errors"])
+
+    def check_valid(self, what: str, path: Path, known: Counter[str]) -> None:
+        # Splitting a run or copying a paragraph's format repeats whatever was wrong with it.
+        for description in self.errors(path).keys() - known.keys():
+            self.fail(f"{what}: new validator error: {description}")
+
+    def check_text(self, what: str, decision: str, expected: Path, actual: Path) -> None:
+        try:
+            want, got = (self.writer.text(path, decision).splitlines() for path in (expected, actual))
+        except libreoffice.CannotOpen as error:
+            self.fail(f"{what}: {error}")
+            return
+        if want != got:
+            difference = "\n".join(line[:200] for line in difflib.unified_diff(want, got, lineterm="", n=1))
+            self.fail(f"{what}: LibreOffice differs on {decision}\n{difference}")
+
+    def candidates(self, sample: Path, dice: random.Random) -> list[Edit]:
+        """One edit of each kind that the document has a place for."""
+        shown = self.run("read", sample, '{"view": "clean", "ids": true}').stdout
+        phrases = re.findall(r"\[(p\d+)\] [^\n|]*?(\w{2,}(?: \w+){0,3})", shown)
+        dice.shuffle(phrases)
+        shapes: list[Edit] = [
+            {"op": "replace", "text": "R&D <revised>", "comment": "Why"},
+            {"op": "replace", "text": ""},
+            {"op": "replace", "text": "Split\n\nhere"},
+            {"op": "insert", "text": "New **text**\n\n- item"},
+            {"op": "insert", "text": "## New heading", "position": "before"},
+            {"op": "delete"},
+            {"op": "comment", "text": "Check this"},
+        ]
+        edits = [{**shape, "in": at, "find": find, "occurrence": 1} for shape, (at, find) in zip(shapes, phrases)]
+        edits.append({"op": "insert", "text": "Appended."})
+        for table, header in re.findall(r"^\[(t\d+)\]\n\n(.*)", shown, re.MULTILINE)[:1]:
+            edits.append({"op": "set_cell", "in": table, "row": 1, "column": 1, "text": "Set"})
+            edits.append({"op": "insert_row", "in": table, "cells": ["New"] * (header.count(" | "))})
+            edits.append({"op": "delete_row", "in": table, "row": 2})
+        for comment in re.findall(r"\{>>(c\d+) ", self.run("read", sample).stdout)[:1]:
+            edits += [{"op": "reply", "id": comment, "text": "Agreed"}, {"op": "resolve", "id": comment}]
+        return edits
+
+    def judge_edits(self, sample: Path, seed: int) -> int:
+        """Returns how many edits went into the batch that was judged."""
+        batch: list[Edit] = []
+        for edit in self.candidates(sample, random.Random(f"{seed} {sample.name}")):
+            if self.edit(sample, "tracked.docx", [*batch, edit]):
+                batch.append(edit)
+        tracked = self.edit(sample, "tracked.docx", batch)
+        if tracked is None:
+            reason = self.run("edit", sample, self.scratch / "unused", '[{"op": "insert", "text": "x"}]').stderr
+            print(f"not editable: {sample.name}: {reason.split('.')[0]}")
+            return 0
+        accepted = self.edit(tracked, "accepted.docx", [{"op": "accept", "all": True}])
+        if accepted is None:
+            self.fail(f"{sample.name}: its changes cannot be accepted")
+            return 0
+        failures, known = self.failures, self.errors(sample)
+        self.check_valid(sample.name, tracked, known)
+        self.check_valid(f"{sample.name}, accepted", accepted, known)
+        self.check_text(sample.name, "reject", sample, tracked)
+        self.check_text(sample.name, "accept", accepted, tracked)
+        if self.failures > failures:
+            print(f"  edits: {json.dumps(batch)}")
+        return len(batch)
+
+    def judge_creation(self, template: Path | None) -> None:
+        source, created = self.scratch / "source.md", self.scratch / "created.docx"
+        source.write_text(MARKDOWN)
+        what = f"created on {template.name if template else 'no template'}"
+        done = self.run("create", source, created, *([template] if template else []))
+        if done.returncode != 0:
+            self.fail(f"{what}: {done.stderr}")
+            return
+        self.check_valid(what, created, self.errors(template) if template else Counter())
+        if "Some bold, italic, code and a link." not in self.writer.text(created, "accept"):
+            self.fail(f"{what}: LibreOffice does not show the text")
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("cli", type=Path, help="the built `cli` example")
+    parser.add_argument("files", type=Path, nargs="+", help=".docx files")
+    parser.add_argument("--seed", type=int, default=1)
+    parser.add_argument("--validator", type=Path, default=VALIDATOR, help="default: the one that `npm install` puts here")
+    arguments = parser.parse_args()
+    with libreoffice.writer() as writer, tempfile.TemporaryDirectory() as scratch:
+        judge = Judge(arguments.cli.resolve(), arguments.validator, writer, Path(scratch))
+        judge.judge_creation(None)
+        counts = []
+        for sample in arguments.files:
+            if count := judge.judge_edits(sample, arguments.seed):
+                counts.append(count)
+                judge.judge_creation(sample)
+    print(f"{sum(counts)} edits in {len(counts)} files judged, {judge.failures} failures")
+    return 1 if judge.failures or not counts else 0
+
+
+if __name__ == "__main__":
+    sys.exit(main())

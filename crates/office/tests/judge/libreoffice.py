@@ -1,0 +1,99 @@
+"""Drives a private, headless LibreOffice. Needs the Python that has `uno` (Debian: /usr/bin/python3)."""
+
+from __future__ import annotations
+
+import os
+import signal
+import subprocess
+import tempfile
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+import uno  # type: ignore[import-not-found]
+
+START_SECONDS = 120
+COMMANDS = {"accept": ".uno:AcceptAllTrackedChanges", "reject": ".uno:RejectAllTrackedChanges"}
+
+
+def _property(name: str, value: object) -> Any:
+    pair = uno.createUnoStruct("com.sun.star.beans.PropertyValue")
+    pair.Name, pair.Value = name, value
+    return pair
+
+
+class CannotOpen(Exception):
+    """LibreOffice refused the file, or crashed on it."""
+
+
+class Writer:
+    """Starts LibreOffice on first use, and again after a crash."""
+
+    def __init__(self, folder: Path) -> None:
+        self._folder = folder
+        self._process: subprocess.Popen[bytes] | None = None
+        self._context: Any = None
+
+    def text(self, path: Path, decision: str) -> str:
+        """The main text, tables included, after accepting or rejecting every tracked change."""
+        # A copy keeps LibreOffice's lock file out of the original's folder.
+        copy = Path(tempfile.mkdtemp(dir=self._folder), "document.docx")
+        copy.write_bytes(path.read_bytes())
+        if self._process is None:
+            self._start()
+        try:
+            settings = (_property("Hidden", True), _property("FilterName", "MS Word 2007 XML"))
+            document = self._service("Desktop").loadComponentFromURL(copy.as_uri(), "_blank", 0, settings)
+            if document is None:
+                raise CannotOpen(f"LibreOffice refused {path.name}")
+            frame = document.CurrentController.Frame
+            self._service("DispatchHelper").executeDispatch(frame, COMMANDS[decision], "", 0, ())
+            text = str(document.Text.String)
+            document.close(True)
+        except uno.getClass("com.sun.star.uno.Exception") as error:
+            self.stop()
+            raise CannotOpen(f"LibreOffice failed on {path.name}: {error}") from None
+        return text
+
+    def stop(self) -> None:
+        if self._process is not None:
+            if self._process.poll() is None:
+                os.killpg(self._process.pid, signal.SIGKILL)
+            self._process.wait()
+            self._process = None
+
+    def _service(self, name: str) -> Any:
+        return self._context.ServiceManager.createInstanceWithContext(f"com.sun.star.frame.{name}", self._context)
+
+    def _start(self) -> None:
+        profile = Path(tempfile.mkdtemp(dir=self._folder))
+        address = f"pipe,name={profile.name};urp;"
+        self._process = subprocess.Popen(
+            ["soffice", f"-env:UserInstallation={profile.as_uri()}", "--headless", "--norestore", f"--accept={address}"],
+            stdout=subprocess.DEVNULL,
+            stderr=subprocess.DEVNULL,
+            start_new_session=True,
+        )
+        local = uno.getComponentContext()
+        resolver = local.ServiceManager.createInstanceWithContext("com.sun.star.bridge.UnoUrlResolver", local)
+        deadline = time.monotonic() + START_SECONDS
+        while self._process.poll() is None and time.monotonic() < deadline:
+            try:
+                self._context = resolver.resolve(f"uno:{address}StarOffice.ComponentContext")
+            except uno.getClass("com.sun.star.connection.NoConnectException"):
+                time.sleep(0.2)
+            else:
+                return
+        raise RuntimeError("LibreOffice did not start. Install libreoffice-writer-nogui and python3-uno.")
+
+
+@contextmanager
+def writer() -> Iterator[Writer]:
+    with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as folder:
+        instance = Writer(Path(folder))
+        try:
+            yield instance
+        finally:
+            instance.stop()

@@ -1,0 +1,115 @@
+use serde_json::{Value, json};
+
+use crate::fixture::*;
+
+fn after(edits: Value) -> String {
+    clean(&untracked(&policy(), edits).bytes)
+}
+
+#[test]
+fn a_new_clause_joins_the_numbering() {
+    let edited = tracked(&policy(), json!({"op": "insert", "find": "Book trains", "text": "4.2 Share **taxis**."}));
+    assert!(redline(&edited.bytes).contains("  4.2 {++Share **taxis**.¶++}\n\n  4.3 Claim"));
+    assert_eq!(
+        edited.changes[0].after,
+        "4 Travel\n4.1 Book trains where you can.\n4.2 Share taxis.\n4.3 Claim within 30 days, with:"
+    );
+    assert!(edited.warnings[0].contains("left out"));
+    assert!(
+        after(json!({"op": "insert", "find": "receipts", "text": "1. tickets;"}))
+            .contains("(b) tickets;\n\n    (c) the approval.")
+    );
+}
+
+#[test]
+fn text_after_a_heading_is_body_text_and_a_heading_takes_the_documents_style() {
+    assert!(
+        after(json!({"op": "insert", "find": "Scope", "text": "Read this first."}))
+            .starts_with("# 3 Scope\n\nRead this first.\n")
+    );
+    assert!(
+        after(json!({"op": "insert", "text": "# Contact\n\nAsk Finance.\n\n- by mail"}))
+            .ends_with("# 6 Contact\n\nAsk Finance.\n\n- by mail")
+    );
+    assert!(after(json!({"op": "insert", "in": "p2", "text": "First.", "style": "clause"})).contains("3.1 First."));
+    assert!(
+        refusal(&policy(), json!({"op": "insert", "text": "x", "style": "Nope"})).contains("clause, heading 1, normal")
+    );
+}
+
+#[test]
+fn after_the_last_paragraph_the_old_mark_stays_last() {
+    assert!(
+        redline(&tracked(&policy(), json!({"op": "insert", "text": "The end."})).bytes)
+            .ends_with("yearly.{++¶++}\n\n{++The end.++}")
+    );
+    assert!(
+        after(json!({"op": "insert", "in": "p2", "position": "end", "text": " Always."}))
+            .contains("all staff. Always.")
+    );
+}
+
+#[test]
+fn deleting_renumbers_what_follows() {
+    assert!(after(json!({"op": "delete", "find": "Book trains where you can."})).contains("# 4 Travel\n\n  4.1 Claim"));
+    assert_eq!(
+        after(json!({"op": "delete", "in": "p3", "through": "p13"})),
+        "# 3 Scope\n\nThis policy covers all staff."
+    );
+    assert!(!after(json!({"op": "delete", "in": "t1"})).contains('|'));
+    assert!(tracked(&policy(), json!({"op": "delete", "find": "trains"})).warnings[0].contains("whole paragraph"));
+}
+
+#[test]
+fn a_cell_keeps_its_paragraph_and_a_section_its_break() {
+    assert!(after(json!({"op": "delete", "find": "150"})).contains("| Staff |  |"));
+    let bytes = docx(&(format!("<w:p><w:pPr><w:sectPr/></w:pPr>{}</w:p>", run("Cover")) + &paragraph("Body")));
+    assert!(body(&untracked(&bytes, json!({"op": "delete", "in": "p1"})).bytes).contains("<w:sectPr/>"));
+}
+
+#[test]
+fn deleting_a_reference_takes_its_footnote_once_accepted() {
+    let text = runs(&[&run("Cited"), r#"<w:r><w:footnoteReference w:id="2"/></w:r>"#]) + &paragraph("Rest");
+    let bytes =
+        docx_with(&text, &[("footnotes", &format!(r#"<w:footnote w:id="2">{}</w:footnote>"#, paragraph("Source")))]);
+    assert_eq!(markup(&untracked(&bytes, json!({"op": "delete", "in": "p1"})).bytes), "Rest");
+}
+
+#[test]
+fn cells_and_rows_are_edited() {
+    let edits = json!([
+        {"op": "set_cell", "in": "t1", "row": 1, "column": 2, "text": "Limit a night"},
+        {"op": "insert_row", "in": "t1", "cells": ["Board", "300"]},
+        {"op": "delete_row", "find": "150"},
+    ]);
+    let expected =
+        "| Grade | Limit{++ a night++} |\n| --- | --- |\n| {--Staff¶--} | {--150¶--} |\n| {++Board¶++} | {++300¶++} |";
+    assert!(redline(&tracked(&policy(), edits.clone()).bytes).contains(expected));
+    assert!(after(edits).contains("| Grade | Limit a night |\n| --- | --- |\n| Board | 300 |\n\n"));
+    assert!(refusal(&policy(), json!({"op": "insert_row", "in": "t1", "cells": ["x"]})).contains("has 2 cells"));
+    assert!(refusal(&policy(), json!({"op": "delete_row", "in": "t1", "row": 3})).contains("has 2 rows"));
+}
+
+#[test]
+fn merged_cells_are_addressed_by_grid_column() {
+    let cell = |properties: &str, text: &str| format!("<w:tc><w:tcPr>{properties}</w:tcPr>{}</w:tc>", paragraph(text));
+    let row = |merge: &str, text: &str| {
+        format!("<w:tr>{}{}</w:tr>", cell(&format!(r#"<w:gridSpan w:val="2"/>{merge}"#), text), cell("", ""))
+    };
+    let bytes = docx(&format!(
+        "<w:tbl>{}{}</w:tbl><w:p/>",
+        row(r#"<w:vMerge w:val="restart"/>"#, "Wide"),
+        row("<w:vMerge/>", "")
+    ));
+    let set =
+        |row: usize, column: usize| json!({"op": "set_cell", "in": "t1", "row": row, "column": column, "text": "x"});
+    assert_eq!(
+        clean(&untracked(&bytes, set(1, 3)).bytes),
+        "| Wide |  | x |\n| --- | --- | --- |\n| (merged with above) |  |  |"
+    );
+    assert!(refusal(&bytes, set(1, 2)).contains("columns 1, 3"));
+    assert!(refusal(&bytes, set(2, 1)).contains("merged with the one above"));
+    assert!(refusal(&bytes, json!({"op": "delete_row", "in": "t1", "row": 1})).contains("rows below"));
+    let inserted = untracked(&bytes, json!({"op": "insert_row", "in": "t1", "row": 1, "cells": ["", "mid"]})).bytes;
+    assert!(clean(&inserted).contains("| (merged with above) |  | mid |"));
+}
