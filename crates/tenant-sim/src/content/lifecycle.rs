@@ -42,7 +42,7 @@ impl Content {
         }
     }
 
-    /// A library that requires checkout refuses an overwrite without one (s-KaiNet/spsave#58).
+    /// A library that requires checkout refuses an overwrite without one (spsave#58).
     pub fn check_writable(&self, item: ItemKey, stamp: Stamp) -> Result<(), Refusal> {
         self.check_unlocked(item, stamp)?;
         let file = self[item].file.as_ref().ok_or(Refusal::NotAFile)?;
@@ -148,7 +148,7 @@ impl Content {
         }
     }
 
-    /// An empty required column leaves the file checked out (readysitego/spgo#82).
+    /// An empty required column leaves the file checked out (spgo#82, not through Graph).
     pub fn check_in(&mut self, item: ItemKey, comment: &str, kind: CheckinKind, stamp: Stamp) -> Result<(), Refusal> {
         let file = self.check_holder(item, stamp.person)?;
         if comment.encode_utf16().count() > MAX_COMMENT_LENGTH {

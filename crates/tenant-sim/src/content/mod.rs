@@ -24,7 +24,7 @@ use crate::{
 
 /// The root folder has one id for all libraries of a site. This GUID is the tail of that id in
 /// PnP Core's recordings.
-const ROOT_GUID: Uuid = uuid::uuid!("ea8cc6be-ff5b-43d7-976f-bc7da445c639");
+const ROOT_GUID: Uuid = uuid::uuid!("ea8cc6be-ffdb-43d7-976f-bc7da445c639");
 
 /// Which versions a library keeps.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]

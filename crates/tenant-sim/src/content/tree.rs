@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use super::{Blob, Content, File, ItemKey, LibrarySettings, Refusal, Revision, Stamp, is_office_name};
 
-/// Microsoft Support, "Restrictions and limitations in OneDrive and SharePoint".
+/// From rclone's `onedrive` backend.
 const MAX_PATH_CHARS: usize = 400;
 
 /// `@microsoft.graph.conflictBehavior`.

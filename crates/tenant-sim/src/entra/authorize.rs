@@ -126,7 +126,7 @@ impl SignIn {
     }
 }
 
-/// Entra ignores the port of a loopback redirect (Entra docs, reply-url).
+/// These count as registered on any port, so that a server can listen wherever it likes.
 fn is_loopback_callback(url: &Url) -> bool {
     matches!(url.scheme(), "http" | "https")
         && matches!(url.host_str(), Some("localhost" | "127.0.0.1" | "[::1]"))

@@ -44,7 +44,7 @@ fn basic_credentials(call: &Call) -> Option<(String, String)> {
     pair.split_once(':').map(|(id, secret)| (decode(id), decode(secret)))
 }
 
-/// A `jti` may repeat: MSAL reuses an assertion until it nears its expiry.
+/// A `jti` may repeat: whether Entra refuses a replay is unconfirmed.
 fn check_certificate_assertion(state: &State, assertion: &str, authority: Authority) -> Result<(), Aadsts> {
     let jwt = Jwt::parse(assertion).ok_or(Aadsts(700027))?;
     // MSAL Python pads its thumbprints.

@@ -55,8 +55,8 @@ pub(super) fn handle(state: &mut State, batch: &Call) -> Result<Answer, Failure>
     Ok(Answer { reply: Reply::json(200, json!({"responses": responses})), effect })
 }
 
-/// Whether each part depends on the one before it. A batch must be that or fully parallel (Graph
-/// docs, known-issues).
+/// Whether each part depends on the one before it. The docs ask for that or a fully parallel
+/// batch; refusing anything else is the strict reading.
 fn is_serial(parts: &[Part]) -> Result<bool, Failure> {
     let repeated =
         |(index, part): (usize, &Part)| parts[..index].iter().any(|earlier| earlier.id.eq_ignore_ascii_case(&part.id));

@@ -198,7 +198,7 @@ impl Graph<'_> {
         self.query.shape(view, &odata::VERSION)
     }
 
-    /// The current version is refused (Graph docs, driveitemversion-get-contents).
+    /// The current version is refused (reported by users of several clients).
     fn version_content(&self, item: ItemKey, label: &str) -> Outcome {
         let version = self.version(item, label)?;
         if self.current(item).is_some_and(|current| current.label == version.label) {

@@ -1,5 +1,7 @@
-//! The part of the Keyword Query Language that finding documents needs (SharePoint developer docs,
-//! "KQL syntax reference"; Graph docs, search-concept-files).
+//! The part of the Keyword Query Language that finding documents needs.
+//!
+//! `filetype`, `path`, `isDocument`, AND and OR are in the Graph docs, search-concept-files. The rest
+//! is unconfirmed.
 
 use std::{cmp::Ordering, iter::Peekable, vec};
 

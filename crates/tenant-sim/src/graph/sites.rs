@@ -86,7 +86,7 @@ impl Graph<'_> {
     }
 
     /// Checks the token's scopes and the person's right to read. The scopes without `.All` reach
-    /// only the caller's OneDrive (Graph docs, permissions-reference).
+    /// only the caller's OneDrive (unconfirmed, and the strict reading).
     pub(super) fn authorize(&self, drive: DriveKey) -> Result<(), Failure> {
         let content = &self.state.content;
         let (any, own) =

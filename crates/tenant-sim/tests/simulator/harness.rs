@@ -1,0 +1,56 @@
+//! A tenant with a client that follows no redirect and uses no proxy.
+
+use base64::prelude::*;
+use reqwest::{Client, Method, RequestBuilder, redirect::Policy};
+use serde_json::Value;
+use tenant_sim::{Options, Tenant};
+
+pub const MAYA: &str = "maya@contoso.example";
+pub const TOMAS: &str = "tokafor@contoso.example";
+pub const PRIYA: &str = "priya@contoso.example";
+
+pub struct Sim {
+    pub tenant: Tenant,
+    pub http: Client,
+}
+
+impl Sim {
+    pub async fn start() -> Self {
+        let http = Client::builder().no_proxy().redirect(Policy::none()).build().unwrap();
+        Self { tenant: Tenant::start(Options::default()).await.unwrap(), http }
+    }
+
+    pub fn graph(&self, upn: &str, method: Method, path: &str) -> RequestBuilder {
+        self.http
+            .request(method, format!("{}/v1.0{path}", self.tenant.graph_url()))
+            .bearer_auth(self.tenant.graph_token(upn))
+    }
+
+    pub async fn get(&self, upn: &str, path: &str) -> (u16, Value) {
+        send(self.graph(upn, Method::GET, path)).await
+    }
+
+    pub async fn post(&self, upn: &str, path: &str, body: Value) -> (u16, Value) {
+        send(self.graph(upn, Method::POST, path).json(&body)).await
+    }
+
+    /// Adds a text file, and returns its URL and its Graph path.
+    pub fn file(&self, library: &str, name: &str) -> (String, String) {
+        let url = self.tenant.put_file(library, name, b"first".to_vec()).unwrap();
+        let file = self.tenant.file(&url).unwrap();
+        (url, format!("/drives/{}/items/{}", file.drive_id, file.item_id))
+    }
+}
+
+pub async fn send(request: RequestBuilder) -> (u16, Value) {
+    let response = request.send().await.unwrap();
+    (response.status().as_u16(), response.json().await.unwrap_or_default())
+}
+
+pub fn share(url: &str) -> String {
+    format!("/shares/u!{}/driveItem", BASE64_URL_SAFE_NO_PAD.encode(url))
+}
+
+pub fn text(value: &Value) -> &str {
+    value.as_str().unwrap_or_else(|| panic!("{value} is not a string"))
+}

@@ -1,0 +1,6 @@
+//! The simulated tenant, tested over HTTP.
+
+mod documents;
+mod entra;
+mod harness;
+mod transport;
