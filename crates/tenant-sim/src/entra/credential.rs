@@ -54,9 +54,11 @@ fn check_certificate_assertion(state: &State, assertion: &str, authority: Author
         _ => thumbprint("x5t") == Some(&sha1_thumbprint(der)),
     };
     let signed = state.entra.certificates.iter().find(named).is_some_and(|der| jwt.is_signed_by(der));
+    // MSAL takes only https endpoints, so it comes through an adapter and signs for that scheme.
+    let audience = jwt.claims["aud"].as_str().unwrap_or_default().replacen("https://", "http://", 1);
     let addressed_here = [authority.name, authority.canonical()]
         .iter()
-        .any(|tenant| jwt.claims["aud"] == format!("{}/{tenant}/{}", state.origin, grants::ENDPOINT));
+        .any(|tenant| audience == format!("{}/{tenant}/{}", state.origin, grants::ENDPOINT));
     let from_the_app = jwt.claims["iss"] == CLIENT_ID && jwt.claims["sub"] == CLIENT_ID;
     if !(signed && addressed_here && from_the_app && jwt.claims["jti"].is_string()) {
         Err(Aadsts(700027))
