@@ -44,7 +44,7 @@ fn basic_credentials(call: &Call) -> Option<(String, String)> {
     pair.split_once(':').map(|(id, secret)| (decode(id), decode(secret)))
 }
 
-/// A `jti` may repeat: MSAL reuses an assertion until it nears its expiry.
+/// A `jti` may repeat: whether Entra refuses a replay is unconfirmed.
 fn check_certificate_assertion(state: &State, assertion: &str, authority: Authority) -> Result<(), Aadsts> {
     let jwt = Jwt::parse(assertion).ok_or(Aadsts(700027))?;
     // MSAL Python pads its thumbprints.
@@ -54,9 +54,11 @@ fn check_certificate_assertion(state: &State, assertion: &str, authority: Author
         _ => thumbprint("x5t") == Some(&sha1_thumbprint(der)),
     };
     let signed = state.entra.certificates.iter().find(named).is_some_and(|der| jwt.is_signed_by(der));
+    // MSAL takes only https endpoints, so it comes through an adapter and signs for that scheme.
+    let audience = jwt.claims["aud"].as_str().unwrap_or_default().replacen("https://", "http://", 1);
     let addressed_here = [authority.name, authority.canonical()]
         .iter()
-        .any(|tenant| jwt.claims["aud"] == format!("{}/{tenant}/{}", state.origin, grants::ENDPOINT));
+        .any(|tenant| audience == format!("{}/{tenant}/{}", state.origin, grants::ENDPOINT));
     let from_the_app = jwt.claims["iss"] == CLIENT_ID && jwt.claims["sub"] == CLIENT_ID;
     if !(signed && addressed_here && from_the_app && jwt.claims["jti"].is_string()) {
         Err(Aadsts(700027))
