@@ -8,6 +8,8 @@ use crate::{
     microsoft::graph::scopes,
 };
 
+const MAX_NAME_CHARS: usize = 128;
+
 pub struct Registry {
     config: ToolsConfig,
     /// Each tool, with the reason why it is off, if it is.
@@ -59,7 +61,10 @@ impl Registry {
             Some((tool, None)) => Ok(tool),
             Some((_, Some(reason))) => Err(ToolError::Denied(format!("{name} is off on this server: {reason}."))),
             None => {
-                let nearest: Vec<_> = self.ranked(name).iter().take(3).map(|tool| tool.spec.name).collect();
+                let start: String = name.chars().take(MAX_NAME_CHARS).collect();
+                let mut tools = self.ranked(&start);
+                tools.sort_by_key(|tool| strsim::osa_distance(tool.spec.name, &start) > 1);
+                let nearest: Vec<_> = tools.iter().take(3).map(|tool| tool.spec.name).collect();
                 Err(ToolError::Caller(format!(
                     "There is no tool of that name. The nearest are {}; find_tools searches them all.",
                     nearest.join(", ")

@@ -1,7 +1,8 @@
 //! Ranks tools against a description of a job: BM25 over stemmed words, forgiving of typos.
 
-use std::collections::HashMap;
+use std::{collections::HashMap, sync::LazyLock};
 
+use regex::Regex;
 use rust_stemmers::{Algorithm, Stemmer};
 
 use super::Spec;
@@ -13,6 +14,10 @@ const MIN_TYPO_CHARS: usize = 4;
 const STOP_WORDS: [&str; 16] =
     ["a", "an", "and", "for", "from", "i", "in", "is", "it", "me", "of", "on", "or", "the", "to", "with"];
 
+static CHECK_VERB: LazyLock<Regex> = LazyLock::new(|| {
+    Regex::new(r"check(?:ed|ing)?[ -](?:it |this |them )?(?:back )?(in|out)\b").expect("a valid pattern")
+});
+
 pub(super) struct Index {
     /// For each word, the tools that have it and its weighted count in each.
     postings: HashMap<String, HashMap<usize, f64>>,
@@ -22,7 +27,8 @@ pub(super) struct Index {
 
 fn words(text: &str) -> Vec<String> {
     let stemmer = Stemmer::create(Algorithm::English);
-    let lower = text.to_lowercase();
+    // These verbs mean opposite things, and differ only in words that are otherwise noise.
+    let lower = CHECK_VERB.replace_all(&text.to_lowercase(), "check$1").into_owned();
     let words = lower.split(|character: char| !character.is_alphanumeric());
     words
         .filter(|word| !word.is_empty() && !STOP_WORDS.contains(word))

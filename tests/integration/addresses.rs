@@ -49,7 +49,10 @@ async fn every_form_of_a_folders_address_lists_it() {
         for (form, entry) in [
             (format!("{library}/"), "- People/"),
             (format!("{library}/Forms/AllItems.aspx"), "- People/"),
-            (format!("{library}/Forms/AllItems.aspx?RootFolder=%2Fsites%2Fpolicies%2FShared%20Documents%2FPeople"), "Remote Work"),
+            (
+                format!("{library}/Forms/AllItems.aspx?RootFolder=%2Fsites%2Fpolicies%2FShared%20Documents%2FPeople"),
+                "Remote Work",
+            ),
             (app.tenant.sharing_link(&format!("{library}/People")), "Remote Work"),
             (format!("{my_origin}/_layouts/15/onedrive.aspx?id={}", my_path.replace('/', "%2F")), "Notes.txt"),
             (format!("{origin}/Shared Documents"), "Welcome.txt"),
@@ -84,7 +87,9 @@ async fn names_with_url_syntax_in_them_stay_names() {
         let app = App::start(&[]).await;
         app.tenant.switches(|switches| *switches = variation);
         let caller = app.caller(0);
-        for name in ["a#b.txt", "100%.txt", "a%20b.txt", "a b.txt", "it's a+b & c=d;.txt", "C# notes/50%/ü.txt", "%2e%2e/x.txt"] {
+        for name in
+            ["a#b.txt", "100%.txt", "a%20b.txt", "a b.txt", "it's a+b & c=d;.txt", "C# notes/50%/ü.txt", "%2e%2e/x.txt"]
+        {
             let url = app.put(name, name);
             assert_eq!(caller.on("sp_read", &url).await, name);
         }

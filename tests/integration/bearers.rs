@@ -16,7 +16,10 @@ async fn both_token_versions_are_accepted_and_exchanged_once() {
         caller.on("sp_list", &app.tenant.library_url()).await;
         caller.on("sp_list", &app.tenant.library_url()).await;
         let exchange = app.token_requests().pop().unwrap();
-        assert_eq!([&exchange["assertion"], &exchange["scope"]], [&caller.0.bearer, "https://graph.microsoft.com/.default"]);
+        assert_eq!(
+            [&exchange["assertion"], &exchange["scope"]],
+            [&caller.0.bearer, "https://graph.microsoft.com/.default"]
+        );
     }
     assert_eq!(app.token_requests().len(), 2);
 }
@@ -45,7 +48,10 @@ async fn a_token_that_is_not_a_persons_for_this_api_is_refused_with_the_reason()
         (app.tenant.api_token(app.upn(3)), "tenant is not allowed"),
         (app.tenant.graph_token(app.upn(0)), "token"),
         ([part(&good, 0), part(&someone_elses, 1), part(&good, 2)].join("."), "signature"),
-        ([BASE64_URL_SAFE_NO_PAD.encode(r#"{"alg":"HS256","kid":"x"}"#), part(&good, 1), part(&good, 2)].join("."), "RS256"),
+        (
+            [BASE64_URL_SAFE_NO_PAD.encode(r#"{"alg":"HS256","kid":"x"}"#), part(&good, 1), part(&good, 2)].join("."),
+            "RS256",
+        ),
     ] {
         let refused = app.with_bearer(&token).ping().await;
         assert_eq!(refused.status(), 401, "{reason}");

@@ -12,8 +12,15 @@ async fn a_listing_gives_each_entry_once_however_it_is_paged() {
         app.tenant.switches(|switches| (switches.page_size, switches.empty_pages) = (page_size, empty_pages));
         let names: Vec<_> = (10..50).map(|number| format!("file {number}.txt")).collect();
         names.iter().for_each(|name| drop(app.put(&format!("Many/{name}"), "x")));
-        let pages = app.caller(0).pages("sp_list", json!({"url": format!("{}/Many", app.tenant.library_url()), "limit": limit})).await;
-        let entries = |page: &String| page.lines().filter_map(|line| Some(line.strip_prefix("- ")?.split_once(" (")?.0.to_owned())).collect::<Vec<_>>();
+        let pages = app
+            .caller(0)
+            .pages("sp_list", json!({"url": format!("{}/Many", app.tenant.library_url()), "limit": limit}))
+            .await;
+        let entries = |page: &String| {
+            page.lines()
+                .filter_map(|line| Some(line.strip_prefix("- ")?.split_once(" (")?.0.to_owned()))
+                .collect::<Vec<_>>()
+        };
         assert_eq!(pages.iter().flat_map(entries).collect::<Vec<_>>(), names);
         assert!(pages.iter().all(|page| entries(page).len() <= limit && page.chars().count() <= 2500));
     }
@@ -68,13 +75,17 @@ async fn search_filters_pages_and_gives_addresses_that_read() {
     for date in ["2999-01-31", "2999/1/31", "31 January 2999", "2999-01-31T08:00:00Z"] {
         assert_has(&caller.ok("sp_search", json!({"query": "zebra", "modified_after": date})).await, "index lags");
     }
-    assert_has(&caller.fails("sp_search", json!({"query": "zebra", "modified_after": "03/04/2026"})).await, "2026-03-31");
+    assert_has(
+        &caller.fails("sp_search", json!({"query": "zebra", "modified_after": "03/04/2026"})).await,
+        "2026-03-31",
+    );
     assert_has(&caller.fails("sp_search", json!({"query": " "})).await, "empty");
 }
 
 #[tokio::test]
 async fn a_file_that_outruns_its_time_or_memory_is_refused_and_the_server_goes_on() {
-    let limits = [(["--parse-timeout", "0"], "--parse-timeout"), (["--parse-memory-bytes", "1"], "--parse-memory-bytes")];
+    let limits =
+        [(["--parse-timeout", "0"], "--parse-timeout"), (["--parse-memory-bytes", "1"], "--parse-memory-bytes")];
     for (arguments, named) in limits.into_iter().take(if cfg!(target_os = "linux") { 2 } else { 1 }) {
         let app = App::start(&arguments).await;
         let caller = app.caller(0);

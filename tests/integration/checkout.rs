@@ -118,7 +118,8 @@ async fn a_bad_comment_or_no_edit_writes_nothing() {
     assert_has(&caller.fails("sp_save", saving(&url)).await, "sp_release");
     caller.replace(&url, "one", "two").await;
     for (comment, cause) in [(json!(" \n"), "empty"), (json!("😀".repeat(512)), "1023"), (json!(null), "comment")] {
-        let (refusal, requests) = app.requests_of(caller.fails("sp_save", json!({"url": url, "comment": comment}))).await;
+        let (refusal, requests) =
+            app.requests_of(caller.fails("sp_save", json!({"url": url, "comment": comment}))).await;
         assert_has(&refusal, cause);
         assert!(requests.is_empty());
     }
@@ -158,8 +159,15 @@ async fn edits_apply_all_or_none_and_concurrent_ones_all_land() {
 
     let other_replica = app.world.start(&[]).await;
     let callers = [caller.clone(), other_replica.caller(0)];
-    let attempts = ["a1", "b1", "c1", "d1"].iter().zip(callers.iter().cycle()).map(|(find, caller)| caller.0.call("sp_edit", edits(&[find])));
-    let applied = futures_util::future::join_all(attempts).await.into_iter().filter(|result| !result.as_ref().unwrap().is_error).count();
+    let attempts = ["a1", "b1", "c1", "d1"]
+        .iter()
+        .zip(callers.iter().cycle())
+        .map(|(find, caller)| caller.0.call("sp_edit", edits(&[find])));
+    let applied = futures_util::future::join_all(attempts)
+        .await
+        .into_iter()
+        .filter(|result| !result.as_ref().unwrap().is_error)
+        .count();
     // Without a shared lease one may be refused, but none is acknowledged and then lost.
     assert!(applied >= 2);
     assert_eq!(caller.on("sp_read", &url).await.matches('x').count(), applied);
@@ -209,7 +217,8 @@ async fn a_checkout_made_in_word_is_adopted_only_on_request_and_never_discarded_
 async fn limits_refuse_before_anything_is_locked() {
     let app = App::start(&["--max-file-bytes", "2000", "--max-stored-bytes", "2500"]).await;
     let caller = app.caller(0);
-    let [big, first, second] = [("big", 2001), ("first", 1500), ("second", 1500)].map(|(name, size)| app.put(&format!("{name}.txt"), &"x".repeat(size)));
+    let [big, first, second] = [("big", 2001), ("first", 1500), ("second", 1500)]
+        .map(|(name, size)| app.put(&format!("{name}.txt"), &"x".repeat(size)));
     assert_has(&caller.fails_on("sp_read", &big).await, "--max-file-bytes");
     assert_has(&caller.fails_on("sp_open", &big).await, "--max-file-bytes");
     caller.on("sp_open", &first).await;

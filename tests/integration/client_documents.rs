@@ -40,8 +40,14 @@ impl Publisher {
     async fn start(host: &'static str) -> Self {
         let issued = rcgen::generate_simple_self_signed([host.to_owned()]).unwrap();
         let key = PrivateKeyDer::Pkcs8(issued.signing_key.serialize_der().into());
-        let tls = rustls::ServerConfig::builder().with_no_client_auth().with_single_cert(vec![issued.cert.der().clone()], key).unwrap();
-        let (acceptor, listener) = (tokio_rustls::TlsAcceptor::from(Arc::new(tls)), TcpListener::bind("127.0.0.1:0").await.unwrap());
+        let tls = rustls::ServerConfig::builder_with_provider(rustls::crypto::aws_lc_rs::default_provider().into())
+            .with_safe_default_protocol_versions()
+            .unwrap()
+            .with_no_client_auth()
+            .with_single_cert(vec![issued.cert.der().clone()], key)
+            .unwrap();
+        let (acceptor, listener) =
+            (tokio_rustls::TlsAcceptor::from(Arc::new(tls)), TcpListener::bind("127.0.0.1:0").await.unwrap());
         let (port, fetches) = (listener.local_addr().unwrap().port(), Arc::<AtomicUsize>::default());
         let counter = fetches.clone();
         tokio::spawn(async move {
@@ -53,8 +59,14 @@ impl Publisher {
                 let name = if path == "/huge" { "x".repeat(20_000) } else { "Published client".to_owned() };
                 let redirect_uris = [REDIRECT_URI, "https://other.example/cb"];
                 let body = json!({"client_id": own, "client_name": name, "redirect_uris": redirect_uris, "token_endpoint_auth_method": "private_key_jwt"}).to_string();
-                let status = if path == "/moved" { "302 Found\r\nlocation: /client" } else { "200 OK\r\ncache-control: max-age=60" };
-                _ = stream.write_all(format!("HTTP/1.1 {status}\r\ncontent-length: {}\r\n\r\n{body}", body.len()).as_bytes()).await;
+                let status = if path == "/moved" {
+                    "302 Found\r\nlocation: /client"
+                } else {
+                    "200 OK\r\ncache-control: max-age=60"
+                };
+                _ = stream
+                    .write_all(format!("HTTP/1.1 {status}\r\ncontent-length: {}\r\n\r\n{body}", body.len()).as_bytes())
+                    .await;
                 _ = stream.shutdown().await;
             }
         });
@@ -84,7 +96,10 @@ async fn a_published_client_signs_in_and_its_document_is_cached_as_its_headers_s
     let publisher = Publisher::start("localhost").await;
     let app = publisher.app(&["--private-document-hosts", "localhost"]).await;
     let flow = Flow::of_client(&app, &publisher.id("/client"));
-    assert_has(&flow.authorize(&[("redirect_uri", "http://127.0.0.1:3118/callback")]).await.text().await.unwrap(), "Published client");
+    assert_has(
+        &flow.authorize(&[("redirect_uri", "http://127.0.0.1:3118/callback")]).await.text().await.unwrap(),
+        "Published client",
+    );
     let tokens = flow.sign_in(0).await;
     app.world.advance_ms(61_000);
     Tokens::of(flow.refresh(&tokens.refresh).await).caller(&app).status().await;
@@ -97,8 +112,17 @@ async fn a_published_client_signs_in_and_its_document_is_cached_as_its_headers_s
 async fn a_document_is_held_to_the_redirect_policy_and_to_its_own_url() {
     let publisher = Publisher::start("localhost").await;
     let app = publisher.app(&["--private-document-hosts", "localhost"]).await;
-    assert_has(&refusal(&app, &publisher.id("/client"), &[("redirect_uri", "https://other.example/cb")]).await, "--allowed-redirect-uris");
-    for (path, cause) in [("/borrowed", "not its own URL"), ("/moved", "302"), ("/huge", "larger than"), ("/", "with a path"), ("/a/../client", "plain")] {
+    assert_has(
+        &refusal(&app, &publisher.id("/client"), &[("redirect_uri", "https://other.example/cb")]).await,
+        "--allowed-redirect-uris",
+    );
+    for (path, cause) in [
+        ("/borrowed", "not its own URL"),
+        ("/moved", "302"),
+        ("/huge", "larger than"),
+        ("/", "with a path"),
+        ("/a/../client", "plain"),
+    ] {
         assert_has(&refusal(&app, &publisher.id(path), &[]).await, cause);
     }
 }
@@ -119,12 +143,14 @@ async fn a_private_address_is_not_fetched_and_the_feature_can_be_turned_off() {
 async fn a_document_is_fetched_through_a_proxy_on_a_private_address() {
     let publisher = Publisher::start(UNRESOLVABLE).await;
     let (proxy, port) = (TcpListener::bind("127.0.0.1:0").await.unwrap(), publisher.port);
-    let app = publisher.app(&["--outbound-proxy", &format!("http://localhost:{}", proxy.local_addr().unwrap().port())]).await;
+    let app =
+        publisher.app(&["--outbound-proxy", &format!("http://localhost:{}", proxy.local_addr().unwrap().port())]).await;
     tokio::spawn(async move {
         let (mut client, _) = proxy.accept().await.unwrap();
         assert_eq!(request_target(&mut client).await, format!("{UNRESOLVABLE}:{port}"));
         client.write_all(b"HTTP/1.1 200 OK\r\n\r\n").await.unwrap();
-        _ = tokio::io::copy_bidirectional(&mut client, &mut TcpStream::connect(("127.0.0.1", port)).await.unwrap()).await;
+        _ = tokio::io::copy_bidirectional(&mut client, &mut TcpStream::connect(("127.0.0.1", port)).await.unwrap())
+            .await;
     });
     Flow::of_client(&app, &format!("https://{UNRESOLVABLE}:{port}/client")).sign_in(0).await;
 }

@@ -57,12 +57,16 @@ async fn the_demo_serves_a_folder_and_logs_each_call_without_secrets_or_text() {
     let folder = tempfile::tempdir().unwrap();
     std::fs::create_dir(folder.path().join("sub")).unwrap();
     std::fs::write(folder.path().join("sub/a.txt"), "confidential one").unwrap();
-    let (mut process, ready) = demo(&["--library", folder.path().to_str().unwrap(), "--log-level", "trace", "--log-format", "json"]).await;
+    let (mut process, ready) =
+        demo(&["--library", folder.path().to_str().unwrap(), "--log-level", "trace", "--log-format", "json"]).await;
     let (user, url) = (&ready["users"][1], format!("{}/sub/a.txt", text(&ready["library_url"])));
     let caller = Caller(Client::sign_in(text(&ready["mcp_url"]), "Audited client", text(&user["upn"])).await.unwrap());
     caller.open_and_replace(&url, "one", "two").await;
     caller.save(&url).await;
-    assert_eq!(Caller(Client::with_bearer(text(&ready["mcp_url"]), text(&user["token"]))).on("sp_read", &url).await, "confidential two");
+    assert_eq!(
+        Caller(Client::with_bearer(text(&ready["mcp_url"]), text(&user["token"]))).on("sp_read", &url).await,
+        "confidential two"
+    );
     caller.fails("confidential", json!({})).await;
 
     let (mut stderr, mut log) = (process.stderr.take().unwrap(), String::new());
@@ -70,10 +74,23 @@ async fn the_demo_serves_a_folder_and_logs_each_call_without_secrets_or_text() {
     stderr.read_to_string(&mut log).await.unwrap();
     let lines = log.lines().map(|line| line.parse::<Value>().unwrap());
     let audit: Vec<_> = lines.filter(|line| line["target"] == "audit").collect();
-    assert_eq!(audit.iter().map(|record| text(&record["tool"])).collect::<Vec<_>>(), ["sp_open", "sp_edit", "sp_save", "sp_read", "unknown"]);
+    assert_eq!(
+        audit.iter().map(|record| text(&record["tool"])).collect::<Vec<_>>(),
+        ["sp_open", "sp_edit", "sp_save", "sp_read", "unknown"]
+    );
     let save = &audit[2];
-    assert_eq!(["upn", "client", "version", "outcome"].map(|field| text(&save[field])), [text(&user["upn"]), "Audited client", "1.1", "ok"]);
-    for secret in [&caller.0.bearer, text(&user["token"]), text(&ready["env"]["MS365_MCP_CLIENT_SECRET"]), "confidential", "tempauth", "code="] {
+    assert_eq!(
+        ["upn", "client", "version", "outcome"].map(|field| text(&save[field])),
+        [text(&user["upn"]), "Audited client", "1.1", "ok"]
+    );
+    for secret in [
+        &caller.0.bearer,
+        text(&user["token"]),
+        text(&ready["env"]["MS365_MCP_CLIENT_SECRET"]),
+        "confidential",
+        "tempauth",
+        "code=",
+    ] {
         assert!(!log.contains(secret), "{secret}");
     }
 }
@@ -90,14 +107,24 @@ async fn serve_runs_on_the_variables_of_a_lone_tenant_and_stops_cleanly() {
     let caller = Caller(Client::with_bearer(text(&listening["mcp_url"]), text(&ready["users"][0]["token"])));
     assert_has(&caller.on("sp_list", text(&ready["library_url"])).await, "Policy.docx");
 
-    assert!(Command::new("sh").args(["-c", &format!("kill -TERM {}", server.id().unwrap())]).status().await.unwrap().success());
+    assert!(
+        Command::new("sh")
+            .args(["-c", &format!("kill -TERM {}", server.id().unwrap())])
+            .status()
+            .await
+            .unwrap()
+            .success()
+    );
     assert!(server.wait().await.unwrap().success());
     let key_file = data.path().join("encryption.key");
     assert_eq!(std::os::unix::fs::MetadataExt::mode(&key_file.metadata().unwrap()) & 0o777, 0o600);
     let new_key = Key::generate();
     let rotate = ["rotate-key", "--data-dir", data_dir, "--encryption-key", new_key.expose()];
     assert_has(&output(&rotate).await.unwrap_err(), "not configured");
-    assert_has(&output(&[&rotate[..], &["--other-encryption-keys-file", key_file.to_str().unwrap()]].concat()).await.unwrap(), "2 rows");
+    assert_has(
+        &output(&[&rotate[..], &["--other-encryption-keys-file", key_file.to_str().unwrap()]].concat()).await.unwrap(),
+        "2 rows",
+    );
 }
 
 #[tokio::test]
@@ -110,7 +137,8 @@ async fn tools_and_permissions_are_listed_without_a_tenant() {
         (&["--allow-writes"], "Files.ReadWrite.All Sites.Read.All User.Read"),
         (&["--allow-writes", "--preset", "onedrive"], "Files.ReadWrite User.Read"),
     ] {
-        let listed: Value = output(&[&["serve", "--list-permissions"], arguments].concat()).await.unwrap().parse().unwrap();
+        let listed: Value =
+            output(&[&["serve", "--list-permissions"], arguments].concat()).await.unwrap().parse().unwrap();
         let permissions: Vec<_> = listed["permissions"].as_array().unwrap().iter().map(text).collect();
         assert_eq!(permissions.join(" "), format!("{expected} offline_access openid profile"));
     }

@@ -49,7 +49,10 @@ async fn an_edit_follows_its_file_through_a_rename_and_not_the_path() {
     act(&app, 0, &url, [Outside::Rename("b.txt".into())]);
     app.put("a.txt", "a newcomer");
     assert_has(&caller.save(&url).await, "Saved b.txt");
-    assert_eq!((app.newest_text(&url), app.newest_text(&url.replace("a.txt", "b.txt"))), ("a newcomer".into(), "mine".into()));
+    assert_eq!(
+        (app.newest_text(&url), app.newest_text(&url.replace("a.txt", "b.txt"))),
+        ("a newcomer".into(), "mine".into())
+    );
     caller.open_and_replace(&url, "newcomer", "guest").await;
     assert_has(&caller.save(&url).await, "Saved a.txt");
 }
@@ -103,7 +106,8 @@ fn both_shapes_of_the_office_lock_are_recognised() {
         json!({"code": "notAllowed", "innerError": {"code": "resourceLocked"}}),
         json!({"code": "notAllowed", "innererror": {"innererror": {"code": "ResourceLocked"}}}),
     ] {
-        let answer = Answer { status: 409, headers: Default::default(), body: json!({"error": error}).to_string().into() };
+        let answer =
+            Answer { status: 409, headers: Default::default(), body: json!({"error": error}).to_string().into() };
         assert!(Refusal::from_answer(&answer).is_locked(), "{error}");
     }
 }
@@ -111,7 +115,12 @@ fn both_shapes_of_the_office_lock_are_recognised() {
 #[tokio::test]
 async fn a_refused_check_in_keeps_the_checkout_and_gives_sharepoints_reason() {
     let app = App::start(&[]).await;
-    let library = app.tenant.add_library("/sites/qa", "Forms due", "Due", LibrarySettings { required_column: true, ..Default::default() });
+    let library = app.tenant.add_library(
+        "/sites/qa",
+        "Forms due",
+        "Due",
+        LibrarySettings { required_column: true, ..Default::default() },
+    );
     let (caller, url) = (app.caller(0), app.tenant.put_file(&library, "a.txt", "one".into()).unwrap());
     caller.open_and_replace(&url, "one", "two").await;
     assert_has(&caller.fails("sp_save", saving(&url)).await, "required properties");

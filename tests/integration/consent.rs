@@ -29,14 +29,21 @@ async fn each_client_needs_its_own_approval_every_time() {
 #[tokio::test]
 async fn the_page_shows_who_asks_for_what_as_text_and_cannot_be_framed() {
     let app = App::start(&[]).await;
-    let (_, client) = register(&app, json!({"client_name": "<script>\"x\"</script>", "redirect_uris": [REDIRECT_URI]})).await;
+    let (_, client) =
+        register(&app, json!({"client_name": "<script>\"x\"</script>", "redirect_uris": [REDIRECT_URI]})).await;
     let page = Flow::of_client(&app, client["client_id"].as_str().unwrap()).authorize(&[]).await;
     let policy = header(&page, "content-security-policy");
     // Chrome would apply `form-action` to the redirects that follow the form.
-    assert!(policy.contains("frame-ancestors 'none'") && policy.contains("default-src 'none'") && !policy.contains("form-action"));
+    assert!(
+        policy.contains("frame-ancestors 'none'")
+            && policy.contains("default-src 'none'")
+            && !policy.contains("form-action")
+    );
     let html = page.text().await.unwrap();
     assert!(!html.contains("<script>"));
-    ["script", "Files.ReadWrite.All", "http://127.0.0.1", "program on this computer"].iter().for_each(|part| assert_has(&html, part));
+    ["script", "Files.ReadWrite.All", "http://127.0.0.1", "program on this computer"]
+        .iter()
+        .for_each(|part| assert_has(&html, part));
     let error_page = Flow::of_client(&app, "<script>").authorize(&[]).await.text().await.unwrap();
     assert!(!error_page.contains("<script>"));
 }
@@ -84,7 +91,10 @@ async fn sign_ins_in_many_tabs_all_finish_and_the_cookies_do_not_grow() {
     }
     assert_eq!(cookies.len(), 2);
     for url in entra_urls {
-        assert_eq!((query_value(&url, "resource"), query_value(&url, "code_challenge_method").unwrap().as_str()), (None, "S256"));
+        assert_eq!(
+            (query_value(&url, "resource"), query_value(&url, "code_challenge_method").unwrap().as_str()),
+            (None, "S256")
+        );
         assert!(query_value(&browse(&flow.browser, url, app.upn(0), REDIRECT_URI).await.unwrap(), "code").is_some());
     }
 }

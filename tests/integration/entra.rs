@@ -53,8 +53,12 @@ async fn a_refusal_that_signing_in_would_not_mend_keeps_the_grant() {
         (&[50196, 90055, 90033], "Try again in", 200),
         (&[7000215, 7000222, 700027, 700016, 700025, 7000218, 90008, 90009, 9010010, 700022, 70011], "operator", 503),
     ];
-    let cases = cases.iter().flat_map(|(codes, advice, status)| codes.iter().map(|&code| (Effect::Aadsts(code), *advice, *status)));
-    for (effect, advice, status) in cases.chain([(Effect::Status(500), "Try again in", 200), (Effect::Disconnect, "Try again in", 200)]) {
+    let cases = cases
+        .iter()
+        .flat_map(|(codes, advice, status)| codes.iter().map(|&code| (Effect::Aadsts(code), *advice, *status)));
+    for (effect, advice, status) in
+        cases.chain([(Effect::Status(500), "Try again in", 200), (Effect::Disconnect, "Try again in", 200)])
+    {
         let tokens = signed_in_until(&flow, effect).await;
         assert_has(&tokens.caller(&app).fails_on("sp_list", &library).await, advice);
         // The refusal is remembered for a moment, since Entra punishes loops.
@@ -119,8 +123,13 @@ async fn missing_consent_is_asked_for_once_and_then_left_to_an_administrator() {
     let app = App::start(&[]).await;
     app.tenant.set_consent(&[]);
     let caller = Flow::new(&app).await.sign_in(0).await.caller(&app);
-    let asked = app.tenant.requests().into_iter().filter(|request| request.method == "GET" && request.path.contains("/authorize"));
-    let scopes: Vec<_> = asked.map(|request| query_value(&app.url(&request.path).parse().unwrap(), "scope").unwrap()).collect();
+    let asked = app
+        .tenant
+        .requests()
+        .into_iter()
+        .filter(|request| request.method == "GET" && request.path.contains("/authorize"));
+    let scopes: Vec<_> =
+        asked.map(|request| query_value(&app.url(&request.path).parse().unwrap(), "scope").unwrap()).collect();
     assert_eq!(scopes.iter().map(|scope| scope.contains("Files.ReadWrite.All")).collect::<Vec<_>>(), [false, true]);
     assert_has(&caller.fails("sp_status", json!({})).await, "/adminconsent");
 }
@@ -189,8 +198,13 @@ async fn people_of_each_allowed_tenant_sign_in_and_no_others() {
 
 #[tokio::test]
 async fn the_cloud_decides_the_tokens_audience_wherever_requests_go() {
-    for (cloud, resource) in [("gcc-high", "https://graph.microsoft.us"), ("China", "https://microsoftgraph.chinacloudapi.cn")] {
-        let app = World::new(Options { graph_resource: resource.into(), ..Options::default() }).await.start(&["--cloud", cloud]).await;
+    for (cloud, resource) in
+        [("gcc-high", "https://graph.microsoft.us"), ("China", "https://microsoftgraph.chinacloudapi.cn")]
+    {
+        let app = World::new(Options { graph_resource: resource.into(), ..Options::default() })
+            .await
+            .start(&["--cloud", cloud])
+            .await;
         app.caller(0).on("sp_list", &app.tenant.library_url()).await;
         assert_eq!(app.token_requests()[0]["scope"], format!("{resource}/.default"));
     }

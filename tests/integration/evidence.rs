@@ -36,7 +36,8 @@ fn the_schema_check_refuses_what_graph_does_not_have() {
 #[ignore = "needs MS365_TEST_DATA"]
 fn every_declared_graph_request_is_in_the_schema() {
     let registry = ms365_mcp::app::registry(values(&[]).read(ms365_mcp::base::config::ToolsConfig::read).unwrap());
-    let requests: Vec<_> = registry.all().flat_map(|tool| tool.spec.requests).filter(|request| !request.contains("/_api/")).collect();
+    let requests: Vec<_> =
+        registry.all().flat_map(|tool| tool.spec.requests).filter(|request| !request.contains("/_api/")).collect();
     assert!(requests.len() > 10);
     for request in requests {
         let (method, url) = request.split_once(' ').unwrap();
@@ -81,13 +82,13 @@ fn recorded_errors_keep_their_code_message_and_request_id() {
 #[ignore = "needs MS365_TEST_DATA"]
 fn recorded_batches_are_matched_by_id() {
     for (name, statuses) in [
-        ("graph-batch-group-site-provisioning.json", [200, 404]),
-        ("graph-batch-group-site-ready.json", [200, 200]),
-        ("graph-batch-sitepage-not-a-driveitem.json", [400, 200]),
-        ("graph-batch-user-not-found.json", [200, 404]),
+        ("graph-batch-group-site-provisioning.json", &[200, 404][..]),
+        ("graph-batch-group-site-ready.json", &[200, 200]),
+        ("graph-batch-sitepage-not-a-driveitem.json", &[200, 200, 400, 400]),
+        ("graph-batch-user-not-found.json", &[200, 404]),
     ] {
         let parts = answers_in(&recording(name, 200)).unwrap();
-        assert_eq!(["1", "2"].map(|id| parts[id].status), statuses, "{name}");
+        assert_eq!((1..=parts.len()).map(|id| parts[&id.to_string()].status).collect::<Vec<_>>(), statuses, "{name}");
         for part in parts.into_values() {
             assert_has(part.header("content-type").unwrap(), "application/json");
             assert!(part.accepted().err().is_none_or(|error| error.refusal().unwrap().request_id.is_some()));

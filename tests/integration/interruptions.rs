@@ -13,7 +13,9 @@ const PROBE: &str = "?$select=id,name,size,eTag";
 /// Each way to fail each step: once, and for as long as the call lasts.
 fn faults(steps: &[(&'static str, &'static str, usize)]) -> Vec<Fault> {
     let ways = |&(method, path, after): &(&str, &str, usize)| {
-        let each = EFFECTS.into_iter().flat_map(|effect| [1, 99].map(|times| Fault::on(method, path, effect).after(after).times(times)));
+        let each = EFFECTS
+            .into_iter()
+            .flat_map(|effect| [1, 99].map(|times| Fault::on(method, path, effect).after(after).times(times)));
         each.collect::<Vec<_>>()
     };
     steps.iter().flat_map(ways).collect()
@@ -36,7 +38,13 @@ async fn survive(app: &App, caller: &Caller, fault: Fault, tool: &str, arguments
 async fn an_open_finishes_or_can_be_repeated_and_strands_no_lock() {
     let app = App::start(&[]).await;
     let caller = app.caller(0);
-    let steps = [("POST", "/$batch", 0), ("POST", "/checkout", 0), ("GET", PROBE, 1), ("GET", "/content", 0), ("GET", "download.aspx", 0)];
+    let steps = [
+        ("POST", "/$batch", 0),
+        ("POST", "/checkout", 0),
+        ("GET", PROBE, 1),
+        ("GET", "/content", 0),
+        ("GET", "download.aspx", 0),
+    ];
     for (number, fault) in faults(&steps).into_iter().enumerate() {
         let url = app.put(&format!("{number}.txt"), "one");
         survive(&app, &caller, fault, "sp_open", json!({"url": url})).await;
@@ -50,7 +58,8 @@ async fn an_open_finishes_or_can_be_repeated_and_strands_no_lock() {
 async fn a_save_makes_exactly_one_version_whichever_step_fails() {
     let app = App::start(&[]).await;
     let (caller, policy) = (app.caller(0), app.file(&app.policy_url()).versions.pop().unwrap().bytes);
-    let steps = [("GET", PROBE, 0), ("PUT", "/content", 0), ("POST", "/$batch", 0), ("POST", "/checkin", 0), ("GET", PROBE, 1)];
+    let steps =
+        [("GET", PROBE, 0), ("PUT", "/content", 0), ("POST", "/$batch", 0), ("POST", "/checkin", 0), ("GET", PROBE, 1)];
     for (number, fault) in faults(&steps).into_iter().enumerate() {
         // SharePoint rewrites a Word file on upload, so a lost answer cannot be settled by comparing bytes.
         let url = app.tenant.put_file(&app.tenant.library_url(), &format!("{number}.docx"), policy.clone()).unwrap();
@@ -85,7 +94,10 @@ async fn an_upload_that_was_lost_is_not_mistaken_for_someone_elses_or_the_revers
     app.tenant.clear_faults();
     app.tenant.outside(app.upn(0), &url, Outside::Upload("from Word".into())).unwrap();
     assert_has(&caller.fails("sp_save", saving(&url)).await, "Conflict");
-    assert_eq!((app.file(&url).pending.unwrap(), caller.on("sp_read", &url).await), (b"from Word".to_vec(), "mine".into()));
+    assert_eq!(
+        (app.file(&url).pending.unwrap(), caller.on("sp_read", &url).await),
+        (b"from Word".to_vec(), "mine".into())
+    );
 }
 
 #[tokio::test]

@@ -12,7 +12,17 @@ use crate::support::{
 };
 
 async fn document(app: &App, path: &str) -> Value {
-    browser().get(app.url(path)).header("host", "gw.localhost").send().await.unwrap().error_for_status().unwrap().json().await.unwrap()
+    browser()
+        .get(app.url(path))
+        .header("host", "gw.localhost")
+        .send()
+        .await
+        .unwrap()
+        .error_for_status()
+        .unwrap()
+        .json()
+        .await
+        .unwrap()
 }
 
 #[tokio::test]
@@ -22,14 +32,26 @@ async fn every_advertised_url_derives_from_the_public_url_with_its_prefix() {
     // Whether the proxy strips the prefix or not.
     for prefix in ["", "/ms365"] {
         let refused = browser().post(app.url(&format!("{prefix}/mcp"))).body("not json").send().await.unwrap();
-        let expected = format!(r#"Bearer resource_metadata="{base}/.well-known/oauth-protected-resource/mcp", scope="mcp""#);
+        let expected =
+            format!(r#"Bearer resource_metadata="{base}/.well-known/oauth-protected-resource/mcp", scope="mcp""#);
         assert_eq!((refused.status().as_u16(), header(&refused, "www-authenticate")), (401, expected.as_str()));
     }
-    for path in ["/ms365/.well-known/oauth-protected-resource/mcp", "/.well-known/oauth-protected-resource/ms365/mcp", "/.well-known/oauth-protected-resource"] {
+    for path in [
+        "/ms365/.well-known/oauth-protected-resource/mcp",
+        "/.well-known/oauth-protected-resource/ms365/mcp",
+        "/.well-known/oauth-protected-resource",
+    ] {
         let resource = document(&app, path).await;
-        assert_eq!((&resource["resource"], &resource["authorization_servers"]), (&json!(format!("{base}/mcp")), &json!([base])));
+        assert_eq!(
+            (&resource["resource"], &resource["authorization_servers"]),
+            (&json!(format!("{base}/mcp")), &json!([base]))
+        );
     }
-    for path in ["/.well-known/oauth-authorization-server/ms365", "/.well-known/openid-configuration/ms365", "/ms365/.well-known/openid-configuration"] {
+    for path in [
+        "/.well-known/oauth-authorization-server/ms365",
+        "/.well-known/openid-configuration/ms365",
+        "/ms365/.well-known/openid-configuration",
+    ] {
         let server = document(&app, path).await;
         assert_eq!((&server["issuer"], &server["code_challenge_methods_supported"]), (&json!(base), &json!(["S256"])));
         for endpoint in ["authorization", "token", "registration", "revocation"] {
@@ -38,7 +60,10 @@ async fn every_advertised_url_derives_from_the_public_url_with_its_prefix() {
     }
     let page = Flow::new(&app).await.authorize(&[]).await;
     let cookie = header(&page, "set-cookie").to_owned();
-    assert!(["__Host-", "Secure", "HttpOnly", "SameSite=Lax", "Path=/"].iter().all(|part| cookie.contains(part)), "{cookie}");
+    assert!(
+        ["__Host-", "Secure", "HttpOnly", "SameSite=Lax", "Path=/"].iter().all(|part| cookie.contains(part)),
+        "{cookie}"
+    );
     assert_has(&page.text().await.unwrap(), &format!("action=\"{base}/oauth/consent\""));
 }
 
@@ -56,7 +81,10 @@ async fn real_clients_register_and_keep_only_the_redirects_that_are_allowed() {
     ] {
         let metadata = json!({"redirect_uris": ["https://other.example/cb", uri], "grant_types": ["authorization_code", "implicit"], "unknown": 1});
         let (status, client) = register(&app, metadata).await;
-        assert_eq!((status, &client["redirect_uris"], &client["token_endpoint_auth_method"]), (201, &json!([uri]), &json!("client_secret_basic")));
+        assert_eq!(
+            (status, &client["redirect_uris"], &client["token_endpoint_auth_method"]),
+            (201, &json!([uri]), &json!("client_secret_basic"))
+        );
         assert!(client["client_secret"].is_string());
     }
     for uri in [
@@ -75,7 +103,9 @@ async fn real_clients_register_and_keep_only_the_redirects_that_are_allowed() {
         assert_has(refusal["error_description"].as_str().unwrap(), "--allowed-redirect-uris");
         assert_refused((status, refusal), 400, "invalid_redirect_uri");
     }
-    for metadata in [json!({}), json!([]), json!({"redirect_uris": [REDIRECT_URI], "grant_types": ["client_credentials"]})] {
+    for metadata in
+        [json!({}), json!([]), json!({"redirect_uris": [REDIRECT_URI], "grant_types": ["client_credentials"]})]
+    {
         assert_refused(register(&app, metadata).await, 400, "invalid_client_metadata");
     }
 }
@@ -104,7 +134,8 @@ async fn a_pre_registered_client_needs_its_secret_and_no_dynamic_registration() 
     assert_refused(flow.redeem(&code).await, 401, "invalid_client");
     let tokens = Tokens::of(flow.redeem_with(&code, &[("code_verifier", VERIFIER), ("client_secret", "s+cret")]).await);
     let refresh = browser().post(app.url("/token")).basic_auth("web%20ui", Some("s%2Bcret"));
-    let refreshed = refresh.form(&[("grant_type", "refresh_token"), ("refresh_token", &tokens.refresh)]).send().await.unwrap();
+    let refreshed =
+        refresh.form(&[("grant_type", "refresh_token"), ("refresh_token", &tokens.refresh)]).send().await.unwrap();
     assert_eq!(header(&refreshed, "cache-control"), "no-store");
     assert_eq!(status_and_json(refreshed).await.1["expires_in"], 3600);
 }
@@ -113,7 +144,11 @@ async fn a_pre_registered_client_needs_its_secret_and_no_dynamic_registration() 
 async fn a_bad_authorization_request_goes_back_only_to_a_registered_redirect() {
     let app = App::start(&[]).await;
     let flow = Flow::new(&app).await;
-    for change in [("client_id", "nobody"), ("redirect_uri", "http://127.0.0.1/other"), ("redirect_uri", "http://127.0.0.1/x/../callback")] {
+    for change in [
+        ("client_id", "nobody"),
+        ("redirect_uri", "http://127.0.0.1/other"),
+        ("redirect_uri", "http://127.0.0.1/x/../callback"),
+    ] {
         let page = flow.authorize(&[change]).await;
         assert_eq!((page.status().as_u16(), page.headers().get("location")), (400, None));
     }
@@ -124,10 +159,18 @@ async fn a_bad_authorization_request_goes_back_only_to_a_registered_redirect() {
         (("resource", "https://other.example/mcp"), "invalid_target"),
     ] {
         let back = location(&flow.authorize(&[change]).await);
-        assert_eq!(["error", "state", "iss"].map(|name| query_value(&back, name).unwrap()), [error, "a b&c", &app.base]);
+        assert_eq!(
+            ["error", "state", "iss"].map(|name| query_value(&back, name).unwrap()),
+            [error, "a b&c", &app.base]
+        );
     }
     let resource = format!("{}/mcp/", app.base);
-    for change in [("resource", resource.as_str()), ("scope", "openid email"), ("redirect_uri", "http://127.0.0.1:3118/callback"), ("redirect_uri", "")] {
+    for change in [
+        ("resource", resource.as_str()),
+        ("scope", "openid email"),
+        ("redirect_uri", "http://127.0.0.1:3118/callback"),
+        ("redirect_uri", ""),
+    ] {
         assert_eq!(flow.authorize(&[change]).await.status(), 200, "{change:?}");
     }
 }
@@ -141,7 +184,11 @@ async fn a_code_is_bound_to_its_client_verifier_and_redirect_and_works_once() {
     let (code, verifier) = (query_value(&back, "code").unwrap(), ("code_verifier", VERIFIER));
     assert_refused(Flow::new(&app).await.redeem(&code).await, 400, "invalid_grant");
     assert_refused(flow.redeem_with(&code, &[("code_verifier", "another")]).await, 400, "invalid_grant");
-    assert_refused(flow.redeem_with(&code, &[verifier, ("redirect_uri", "http://127.0.0.1/x")]).await, 400, "invalid_grant");
+    assert_refused(
+        flow.redeem_with(&code, &[verifier, ("redirect_uri", "http://127.0.0.1/x")]).await,
+        400,
+        "invalid_grant",
+    );
     assert_refused(flow.redeem_with(&code, &[verifier, ("resource", &app.base)]).await, 400, "invalid_target");
     let tokens = Tokens::of(flow.redeem(&code).await);
     assert_eq!(tokens.caller(&app).ping().await.status(), 200);
@@ -179,7 +226,9 @@ async fn racing_refreshes_get_one_pair_and_a_late_reuse_ends_the_grant() {
     assert_refused(Flow::new(&app).await.refresh(&first.refresh).await, 400, "invalid_grant");
     let racers = [&flow, &elsewhere, &flow, &elsewhere].map(|flow| flow.refresh(&first.refresh));
     let pairs: Vec<_> = futures_util::future::join_all(racers).await.into_iter().map(Tokens::of).collect();
-    assert!(pairs.iter().all(|pair| pair.refresh == pairs[0].refresh && pair.access == pairs[0].access && pair.refresh != first.refresh));
+    assert!(pairs.iter().all(|pair| pair.refresh == pairs[0].refresh
+        && pair.access == pairs[0].access
+        && pair.refresh != first.refresh));
     pairs[0].caller(&replica).status().await;
 
     app.world.advance_ms(61_000);
@@ -217,6 +266,9 @@ async fn revoking_either_token_deletes_the_grant_and_its_entra_tokens() {
         assert_eq!(tokens.caller(&app).ping().await.status(), 401);
         assert_refused(flow.refresh(&tokens.refresh).await, 400, "invalid_grant");
     }
-    let left: i64 = sqlx::query_scalar("SELECT COUNT(*) FROM records WHERE owner IS NOT NULL").fetch_one(&app.world.database().await).await.unwrap();
+    let left: i64 = sqlx::query_scalar("SELECT COUNT(*) FROM records WHERE owner IS NOT NULL")
+        .fetch_one(&app.world.database().await)
+        .await
+        .unwrap();
     assert_eq!(left, 0);
 }

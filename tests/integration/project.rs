@@ -5,8 +5,16 @@ use std::{fmt::Write, fs, path::Path};
 use ms365_mcp::base::config::settings::{self, Kind};
 
 const ROOT: &str = env!("CARGO_MANIFEST_DIR");
-const LAYERS: [&[&str]; 8] =
-    [&["base"], &["lease", "microsoft", "store"], &["auth", "staging"], &["tool"], &["workloads"], &["http"], &["app"], &["cli"]];
+const LAYERS: [&[&str]; 8] = [
+    &["base"],
+    &["lease", "microsoft", "store"],
+    &["auth", "staging"],
+    &["tool"],
+    &["workloads"],
+    &["http"],
+    &["app"],
+    &["cli"],
+];
 
 fn sources(folder: &Path) -> Vec<(String, String)> {
     let files = |path: std::path::PathBuf| match path.is_dir() {
@@ -20,10 +28,15 @@ fn sources(folder: &Path) -> Vec<(String, String)> {
 fn imports_point_only_down() {
     for (height, modules) in LAYERS.iter().enumerate() {
         for module in *modules {
-            let forbidden = LAYERS[height..].concat().into_iter().filter(|other| other != module).collect::<Vec<_>>().join("|");
-            let crates = [("store", "sqlx"), ("cli", "tenant_sim")].iter().filter(|(owner, _)| owner != module).map(|(_, name)| *name);
-            // rustfmt puts each member of a long `use crate::{..}` on a line of its own.
-            let pattern = format!(r"(?m)(crate::\{{?|^    )({forbidden})::|\b({})::", crates.collect::<Vec<_>>().join("|"));
+            let forbidden =
+                LAYERS[height..].concat().into_iter().filter(|other| other != module).collect::<Vec<_>>().join("|");
+            let crates = [("store", "sqlx"), ("cli", "tenant_sim")]
+                .iter()
+                .filter(|(owner, _)| owner != module)
+                .map(|(_, name)| *name);
+            let group = r"use crate::\{\n(?:    .*\n)*?    ";
+            let pattern =
+                format!(r"(crate::\{{?|{group})({forbidden})::|\b({})::", crates.collect::<Vec<_>>().join("|"));
             let pattern = regex::Regex::new(&pattern).unwrap();
             for (path, source) in sources(&Path::new(ROOT).join("src").join(module)) {
                 assert_eq!(pattern.find(&source).map(|found| found.as_str()), None, "{path}");
@@ -58,5 +71,8 @@ fn the_settings_page_is_current() {
     if std::env::var_os("MS365_UPDATE_DOCS").is_some() {
         fs::write(&path, settings_page()).unwrap();
     }
-    assert!(fs::read_to_string(path).unwrap() == settings_page(), "docs/settings.md is stale; its top says how to update it");
+    assert!(
+        fs::read_to_string(path).unwrap() == settings_page(),
+        "docs/settings.md is stale; its top says how to update it"
+    );
 }

@@ -27,7 +27,8 @@ async fn modern(caller: &Caller, method: &str, mut params: Value) -> Value {
     if let Some(name) = params["name"].as_str() {
         request = request.header("mcp-name", name);
     }
-    let response = request.json(&json!({"jsonrpc": "2.0", "id": 1, "method": method, "params": params})).send().await.unwrap();
+    let response =
+        request.json(&json!({"jsonrpc": "2.0", "id": 1, "method": method, "params": params})).send().await.unwrap();
     response.json::<Value>().await.unwrap()["result"].take()
 }
 
@@ -36,14 +37,24 @@ async fn every_protocol_revision_is_served_without_a_session() {
     let app = App::start(&[]).await;
     let caller = app.caller(0);
     for version in ["2025-03-26", "2025-06-18", "2025-11-25"] {
-        let params = json!({"protocolVersion": version, "capabilities": {}, "clientInfo": {"name": "test", "version": "1"}});
-        let response = post(&caller).json(&json!({"jsonrpc": "2.0", "id": 1, "method": "initialize", "params": params})).send().await.unwrap();
+        let params =
+            json!({"protocolVersion": version, "capabilities": {}, "clientInfo": {"name": "test", "version": "1"}});
+        let response = post(&caller)
+            .json(&json!({"jsonrpc": "2.0", "id": 1, "method": "initialize", "params": params}))
+            .send()
+            .await
+            .unwrap();
         assert!(response.headers().get("mcp-session-id").is_none());
         let result = response.json::<Value>().await.unwrap()["result"].take();
         assert_eq!((&result["protocolVersion"], &result["serverInfo"]["name"]), (&json!(version), &json!("ms365-mcp")));
         assert_has(result["instructions"].as_str().unwrap(), "find_tools");
     }
-    assert!(modern(&caller, "server/discover", json!({})).await["supportedVersions"].as_array().unwrap().contains(&json!("2026-07-28")));
+    assert!(
+        modern(&caller, "server/discover", json!({})).await["supportedVersions"]
+            .as_array()
+            .unwrap()
+            .contains(&json!("2026-07-28"))
+    );
     assert_eq!(modern(&caller, "tools/list", json!({})).await["cacheScope"], "private");
     assert_eq!(status(browser().get(app.url("/mcp")).bearer_auth(&caller.0.bearer)).await, 405);
 }
@@ -57,7 +68,10 @@ async fn a_batch_is_answered_in_the_one_revision_that_has_them() {
         {"jsonrpc": "2.0", "id": "b", "method": "tools/call", "params": {"name": "sp_status"}},
     ]);
     let answers: Vec<Value> = post(&app.caller(0)).json(&batch).send().await.unwrap().json().await.unwrap();
-    assert_eq!(answers.iter().map(|answer| (answer["id"].as_str().unwrap(), answer["result"].is_object())).collect::<Vec<_>>(), [("a", true), ("b", true)]);
+    assert_eq!(
+        answers.iter().map(|answer| (answer["id"].as_str().unwrap(), answer["result"].is_object())).collect::<Vec<_>>(),
+        [("a", true), ("b", true)]
+    );
     assert_eq!(status(post(&app.caller(0)).header("mcp-protocol-version", "2025-06-18").json(&batch)).await / 100, 4);
     assert_eq!(status(post(&app.caller(0)).json(&json!([]))).await, 400);
 }
@@ -69,7 +83,12 @@ async fn a_client_that_can_ask_its_person_does_and_the_answer_covers_only_what_t
     caller.open_and_replace(&url, "one", "two").await;
     let release = async |action: &str, state: &Value| {
         let answer = json!({"confirm": {"action": action}});
-        modern(&caller, "tools/call", json!({"name": "sp_release", "arguments": {"url": url}, "inputResponses": answer, "requestState": state})).await
+        modern(
+            &caller,
+            "tools/call",
+            json!({"name": "sp_release", "arguments": {"url": url}, "inputResponses": answer, "requestState": state}),
+        )
+        .await
     };
     let asked = modern(&caller, "tools/call", json!({"name": "sp_release", "arguments": {"url": url}})).await;
     assert_has(asked["inputRequests"]["confirm"]["params"]["message"].as_str().unwrap(), "1 unsaved edit");
@@ -86,7 +105,14 @@ async fn a_client_that_can_ask_its_person_does_and_the_answer_covers_only_what_t
 
 #[tokio::test]
 async fn only_known_hosts_and_origins_are_served() {
-    let arguments = ["--public-url", "https://mcp.localhost", "--allowed-hosts", "ms365.svc:80", "--allowed-origins", "https://chat.localhost/"];
+    let arguments = [
+        "--public-url",
+        "https://mcp.localhost",
+        "--allowed-hosts",
+        "ms365.svc:80",
+        "--allowed-origins",
+        "https://chat.localhost/",
+    ];
     let app = App::start(&arguments).await;
     let ping = || app.caller(0).0.post("ping", json!({}));
     for (name, value, expected) in [
@@ -103,11 +129,27 @@ async fn only_known_hosts_and_origins_are_served() {
     }
     let preflight = |path, origin| {
         let request = browser().request(reqwest::Method::OPTIONS, app.url(path)).header("origin", origin);
-        request.header("access-control-request-method", "POST").header("access-control-request-headers", "mcp-method").send()
+        request
+            .header("access-control-request-method", "POST")
+            .header("access-control-request-headers", "mcp-method")
+            .send()
     };
-    assert_eq!(header(&preflight("/mcp", "https://chat.localhost").await.unwrap(), "access-control-allow-headers"), "mcp-method");
-    assert!(preflight("/mcp", "https://other.localhost").await.unwrap().headers().get("access-control-allow-origin").is_none());
-    assert_eq!(header(&preflight("/token", "https://other.localhost").await.unwrap(), "access-control-allow-origin"), "*");
+    assert_eq!(
+        header(&preflight("/mcp", "https://chat.localhost").await.unwrap(), "access-control-allow-headers"),
+        "mcp-method"
+    );
+    assert!(
+        preflight("/mcp", "https://other.localhost")
+            .await
+            .unwrap()
+            .headers()
+            .get("access-control-allow-origin")
+            .is_none()
+    );
+    assert_eq!(
+        header(&preflight("/token", "https://other.localhost").await.unwrap(), "access-control-allow-origin"),
+        "*"
+    );
 }
 
 #[tokio::test]
@@ -125,7 +167,8 @@ async fn a_request_past_a_limit_is_refused_by_name() {
     let app = App::start(&["--max-request-bytes", "10000"]).await;
     let caller = app.caller(0);
     let nested = format!("{}{}", "{\"a\":".repeat(65), "}".repeat(65));
-    for (body, expected, limit) in [("x".repeat(10_001), 413, "--max-request-bytes"), (nested, 400, "--max-json-depth")] {
+    for (body, expected, limit) in [("x".repeat(10_001), 413, "--max-request-bytes"), (nested, 400, "--max-json-depth")]
+    {
         let refused = post(&caller).body(body).send().await.unwrap();
         assert_eq!(refused.status(), expected);
         assert_has(&refused.text().await.unwrap(), limit);

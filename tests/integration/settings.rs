@@ -13,13 +13,23 @@ const GUID: &str = "11111111-2222-3333-4444-555555555555";
 
 fn read(arguments: &[&str], variables: &[(&str, &str)]) -> Result<Config, Problems> {
     let arguments: Vec<_> = arguments.iter().map(ToString::to_string).collect();
-    let variables: HashMap<_, _> = variables.iter().map(|(name, value)| (name.to_string(), value.to_string())).collect();
+    let variables: HashMap<_, _> =
+        variables.iter().map(|(name, value)| (name.to_string(), value.to_string())).collect();
     Config::read(&cli::serve_settings(&arguments, &variables).unwrap())
 }
 
 #[test]
 fn all_problems_are_reported_together_and_no_secret_is_echoed() {
-    let arguments = ["--listen", "0.0.0.0:80", "--tenant-id", "contoso.com", "--preset", "fles", "--graph-base-url", "http://graph.example"];
+    let arguments = [
+        "--listen",
+        "0.0.0.0:80",
+        "--tenant-id",
+        "contoso.com",
+        "--preset",
+        "fles",
+        "--graph-base-url",
+        "http://graph.example",
+    ];
     let variables = [
         ("MS365_MCP_DATABASE_URL", "mysql://user:hunter2@db/x"),
         ("MS365_MCP_OAUTH_CLIENTS", r#"[{"redirect_uris": "hunter2"}]"#),

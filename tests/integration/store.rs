@@ -35,7 +35,11 @@ async fn the_store_holds_no_token_name_or_text_in_the_clear() {
     assert!(rows.len() >= 9);
     for (id, sealed) in rows {
         let row = format!("{id}{}", String::from_utf8_lossy(&sealed));
-        assert!([&tokens.access, &tokens.refresh, graph_token, "confidential", "Merger", app.upn(0)].iter().all(|secret| !row.contains(secret)));
+        assert!(
+            [&tokens.access, &tokens.refresh, graph_token, "confidential", "Merger", app.upn(0)]
+                .iter()
+                .all(|secret| !row.contains(secret))
+        );
     }
 }
 
@@ -91,7 +95,11 @@ async fn replicas_share_leases_and_counters_through_redis() {
     let world = World::new(Options::default()).await;
     let config = Config::read(&world.settings(&[])).unwrap();
     assert!(config.store.database_url.is_some(), "set MS365_TEST_DATABASE_URL");
-    let connect = async || Leases::connect(Some(config.redis.as_ref().expect("set MS365_TEST_REDIS_URL")), world.clock.clone()).await.unwrap();
+    let connect = async || {
+        Leases::connect(Some(config.redis.as_ref().expect("set MS365_TEST_REDIS_URL")), world.clock.clone())
+            .await
+            .unwrap()
+    };
     let (first, second, name) = (connect().await, connect().await, ms365_mcp::base::crypto::random_token());
     let held = first.acquire(&name, Duration::from_secs(5)).await.unwrap();
     assert!(second.acquire(&name, Duration::from_millis(100)).await.is_err());

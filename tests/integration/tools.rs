@@ -21,7 +21,10 @@ async fn nothing_writes_until_the_operator_allows_it() {
         let (caller, arguments) = (app.caller(0), json!({"url": app.policy_url()}));
         for tool in WRITERS {
             assert_has(&caller.fails(tool, arguments.clone()).await, "--allow-writes");
-            assert_has(&caller.fails("run_read", json!({"tool": tool, "arguments": arguments})).await, "--allow-writes");
+            assert_has(
+                &caller.fails("run_read", json!({"tool": tool, "arguments": arguments})).await,
+                "--allow-writes",
+            );
             assert!(!caller.ok("find_tools", json!({"query": tool})).await.contains(&format!("\"name\":\"{tool}\"")));
         }
         assert!(app.file(&app.policy_url()).checked_out_by.is_none());
@@ -82,7 +85,10 @@ async fn find_tools_puts_the_tool_for_the_job_first_with_its_arguments() {
 fn lint(schema: &Value, place: &str) {
     const KEYWORDS: [&str; 6] = ["type", "description", "properties", "required", "items", "enum"];
     let fields = schema.as_object().unwrap();
-    assert!(fields.keys().all(|keyword| KEYWORDS.contains(&keyword.as_str())) && schema["type"].is_string(), "{place}: {schema}");
+    assert!(
+        fields.keys().all(|keyword| KEYWORDS.contains(&keyword.as_str())) && schema["type"].is_string(),
+        "{place}: {schema}"
+    );
     assert_eq!(schema["type"] == "array", fields.contains_key("items"), "{place}");
     for (name, property) in schema["properties"].as_object().into_iter().flatten() {
         assert!(name.chars().all(|character| character.is_ascii_lowercase() || character == '_'), "{place}.{name}");
@@ -102,8 +108,14 @@ async fn the_list_is_small_and_every_provider_accepts_its_schemas() {
         assert!(regex::Regex::new("^[a-z0-9_]{1,40}$").unwrap().is_match(name) && tool["title"].is_string());
         assert_eq!(tool["inputSchema"]["type"], "object");
         lint(&tool["inputSchema"], name);
-        assert_eq!(tool["annotations"]["readOnlyHint"] == false, WRITERS.contains(&name) || ["run_write", "run_destructive"].contains(&name));
-        assert_eq!(tool["annotations"]["destructiveHint"], ["sp_save", "sp_release", "run_destructive"].contains(&name));
+        assert_eq!(
+            tool["annotations"]["readOnlyHint"] == false,
+            WRITERS.contains(&name) || ["run_write", "run_destructive"].contains(&name)
+        );
+        assert_eq!(
+            tool["annotations"]["destructiveHint"],
+            ["sp_save", "sp_release", "run_destructive"].contains(&name)
+        );
     }
 }
 
@@ -111,8 +123,15 @@ async fn the_list_is_small_and_every_provider_accepts_its_schemas() {
 async fn arguments_are_repaired_where_they_have_one_meaning_and_refused_by_name_otherwise() {
     let app = App::start(&[]).await;
     let (caller, url) = (app.caller(0), app.put("a.txt", "one 1"));
-    caller.ok("run_write", json!({"tool": "sp_open", "arguments": json!({"url": url, "adopt": null}).to_string()})).await;
-    caller.ok("sp_edit", json!({"url": url, "track": "False", "edits": r#"[{"op": "Replace", "find": "one", "text": "two"}]"#})).await;
+    caller
+        .ok("run_write", json!({"tool": "sp_open", "arguments": json!({"url": url, "adopt": null}).to_string()}))
+        .await;
+    caller
+        .ok(
+            "sp_edit",
+            json!({"url": url, "track": "False", "edits": r#"[{"op": "Replace", "find": "one", "text": "two"}]"#}),
+        )
+        .await;
     caller.ok("sp_edit", json!({"url": url, "edits": {"op": "replace", "find": 1, "text": 2}})).await;
     assert_eq!(caller.ok("sp_read", json!({"url": url, "max_chars": "600", "cursor": ""})).await, "two 2");
     for (tool, arguments, named) in [

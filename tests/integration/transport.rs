@@ -20,7 +20,8 @@ async fn a_short_retry_after_is_sat_out() {
 async fn a_throttled_person_is_told_how_long_and_blocks_nobody_else() {
     let app = App::start(&[]).await;
     let (throttled, library) = (app.caller(0), app.tenant.library_url());
-    app.tenant.inject(Fault::on("GET", "/shares/", Effect::Throttle { status: 429, retry_after_s: 120 }).user(app.upn(0)));
+    app.tenant
+        .inject(Fault::on("GET", "/shares/", Effect::Throttle { status: 429, retry_after_s: 120 }).user(app.upn(0)));
     assert_has(&throttled.fails_on("sp_list", &library).await, "try again in 1");
     // Refused requests count against the budget too, so none is sent during the pause.
     assert!(app.requests_of(throttled.fails_on("sp_list", &library)).await.1.is_empty());
@@ -37,7 +38,10 @@ async fn a_read_is_retried_but_a_write_only_after_looking() {
     caller.open_and_replace(&url, "one", "two").await;
     app.tenant.inject(Fault::on("PUT", "/content", Effect::Status(504)));
     let (_, requests) = app.requests_of(caller.ok("sp_save", saving(&url))).await;
-    assert_eq!(requests.iter().map(|request| request.method.as_str()).collect::<Vec<_>>(), ["GET", "PUT", "GET", "PUT", "POST"]);
+    assert_eq!(
+        requests.iter().map(|request| request.method.as_str()).collect::<Vec<_>>(),
+        ["GET", "PUT", "GET", "PUT", "POST"]
+    );
 }
 
 #[tokio::test]

@@ -9,6 +9,7 @@ use crate::{base::crypto::Secret, microsoft::Error};
 #[serde(rename_all = "camelCase")]
 pub struct Site {
     pub id: String,
+    #[serde(default)]
     pub web_url: String,
     pub display_name: Option<String>,
 }

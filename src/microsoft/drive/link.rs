@@ -33,7 +33,6 @@ pub enum Target {
     /// A `Doc.aspx?sourcedoc=` address, whose `file=` is only a hint.
     Document {
         url: String,
-        site: Place,
         unique_id: Uuid,
     },
     /// A sharing link, or something else that only SharePoint can read.
@@ -178,7 +177,7 @@ fn interpret(origin: &Url, mut names: Vec<String>, raw_path: &str, query: &str) 
         let is_onedrive_home = position("onedrive.aspx").is_some() && layouts > 0;
         names.truncate(layouts);
         return Ok(match unique_id {
-            Some(unique_id) => Target::Document { url: pasted(path), site: place(names)?, unique_id },
+            Some(unique_id) => Target::Document { url: pasted(path), unique_id },
             None if is_onedrive_home => Target::Place(place(names)?),
             None => Target::Opaque(pasted(path)),
         });

@@ -10,7 +10,7 @@ use uuid::Uuid;
 
 use super::{BadLink, DriveItem, Library, Link, Place, Site, Target};
 use crate::microsoft::{
-    Error, Refusal,
+    Error,
     graph::{Graph, Path, Request},
 };
 
@@ -27,7 +27,7 @@ pub enum LocateError {
         "No file or folder was found at that address: it may have been moved or deleted, be a list or a page, \
          or be closed to you. Look for it with sp_search or sp_list. ({0})"
     )]
-    NotFound(Refusal),
+    NotFound(String),
     #[error("That address can be read in two ways, and both exist. Give the one you mean: {0} or {1}")]
     Ambiguous(String, String),
     #[error(transparent)]
@@ -38,7 +38,7 @@ pub enum LocateError {
 impl From<Error> for LocateError {
     fn from(error: Error) -> Self {
         match error {
-            Error::Refused(refusal) if matches!(refusal.status, 400 | 403 | 404) => Self::NotFound(refusal),
+            Error::Refused(refusal) if matches!(refusal.status, 400 | 403 | 404) => Self::NotFound(refusal.to_string()),
             error => Self::Microsoft(error),
         }
     }
@@ -95,16 +95,7 @@ impl Locator {
     async fn locate_target(&self, graph: &Graph, target: &Target, options: Options<'_>) -> Result<Found, LocateError> {
         match target {
             Target::Opaque(url) => item(graph, shared(url), options).await,
-            Target::Document { url, site, unique_id } => match item(graph, shared(url), options).await {
-                // `/shares` is not documented for this form, so its answer counts only if it is that very file.
-                Ok(Found::Item(found)) if has_unique_id(&found, unique_id) => Ok(Found::Item(found)),
-                Ok(_) | Err(LocateError::NotFound(_)) => {
-                    let site = site_at(graph, site, site.names.len()).await?;
-                    let path = Path::new("/sites").segment(&site.id).then("/items").segment(&unique_id.to_string());
-                    item(graph, path.then("/driveItem"), options).await
-                }
-                Err(error) => Err(error),
-            },
+            Target::Document { url, unique_id } => locate_document(graph, url, unique_id, options).await,
             Target::Place(place) => self.locate_place(graph, place, options).await,
         }
     }
@@ -119,22 +110,20 @@ impl Locator {
             }
         }
         let is_site = place.names.len() == site_collection_depth(place);
-        let refusal = match share_url(place).filter(|_| !is_site) {
-            Some(url) => match item(graph, shared(&url), options).await {
-                Ok(Found::Item(found)) if is_at(&found, place) => return Ok(Found::Item(found)),
-                Ok(_) => None,
-                Err(LocateError::NotFound(refusal)) => Some(refusal),
-                Err(error) => return Err(error),
-            },
-            None => None,
-        };
-        match (self.walk(graph, place, options).await, refusal) {
-            // A 400 says what the thing is instead: a list, a page, or another tenant's.
-            (Err(LocateError::NotFound(_)), Some(refusal)) if refusal.status == 400 => {
-                Err(LocateError::NotFound(refusal))
+        let mut explanation = None;
+        if let Some(url) = share_url(place).filter(|_| !is_site) {
+            match graph.json::<DriveItem>(&with_options(shared(&url), options)).await {
+                Ok(found) if is_at(&found, place) => return Ok(Found::Item(Box::new(found))),
+                // This says what the thing is instead: a list, a page, or another tenant's.
+                Err(error) if error.status() == Some(400) => explanation = Some(error.into()),
+                Err(error) if !matches!(error.status(), Some(403 | 404)) => return Err(error.into()),
+                _ => {}
             }
-            (outcome, _) => outcome,
         }
+        self.walk(graph, place, options).await.map_err(|error| match error {
+            LocateError::NotFound(_) => explanation.unwrap_or(error),
+            error => error,
+        })
     }
 
     /// From the site collection down through its subsites, until a library's URL is a prefix of the place.
@@ -159,9 +148,34 @@ impl Locator {
     }
 }
 
+/// `/shares` is not documented for this form, so an answer counts only if it is that very file.
+async fn locate_document(
+    graph: &Graph,
+    url: &str,
+    unique_id: &Uuid,
+    options: Options<'_>,
+) -> Result<Found, LocateError> {
+    let is_it = |found: &Found| matches!(found, Found::Item(item) if has_unique_id(item, unique_id));
+    match item(graph, shared(url), options).await {
+        Ok(found) if is_it(&found) => return Ok(found),
+        Ok(_) | Err(LocateError::NotFound(_)) => {}
+        Err(error) => return Err(error),
+    }
+    if let Some(hit) = graph.search_files(&format!("UniqueId:{unique_id}"), 0, 1).await?.hits.first() {
+        let found = item(graph, hit.resource.reference()?.path(), options).await?;
+        if is_it(&found) {
+            return Ok(found);
+        }
+    }
+    Err(LocateError::NotFound("neither its link nor the search index leads to it".to_owned()))
+}
+
 async fn item(graph: &Graph, path: Path, options: Options<'_>) -> Result<Found, LocateError> {
-    let request = options.iter().fold(Request::get(path), |request, (name, value)| request.option(name, value));
-    Ok(Found::Item(graph.json(&request).await?))
+    Ok(Found::Item(graph.json(&with_options(path, options)).await?))
+}
+
+fn with_options(path: Path, options: Options<'_>) -> Request {
+    options.iter().fold(Request::get(path), |request, (name, value)| request.option(name, value))
 }
 
 async fn site_at(graph: &Graph, place: &Place, depth: usize) -> Result<Site, Error> {

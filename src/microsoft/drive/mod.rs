@@ -3,6 +3,7 @@
 mod item;
 mod link;
 mod locate;
+mod search;
 
 use bytes::Bytes;
 use serde::{Deserialize, Serialize};
@@ -12,6 +13,7 @@ pub use self::{
     item::{DriveItem, Identity, Library, Site},
     link::{BadLink, Link, Place, Target},
     locate::{Found, LocateError, Locator, Purpose},
+    search::Hit,
 };
 use super::{
     Answer, Error,

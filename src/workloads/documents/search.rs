@@ -2,15 +2,11 @@
 
 use schemars::JsonSchema;
 use serde::Deserialize;
-use serde_json::json;
 
 use super::last_change;
 use crate::{
     base::text,
-    microsoft::{
-        drive::{DriveItem, Link, Target},
-        graph::{Page, Path, Request},
-    },
+    microsoft::drive::{Hit, Link, Target},
     tool::{Call, Effect, Output, Spec, Tool, ToolError, paging},
 };
 
@@ -35,26 +31,6 @@ struct Arguments {
     cursor: Option<String>,
 }
 
-#[derive(Deserialize)]
-#[serde(rename_all = "camelCase")]
-struct Response {
-    #[serde(default)]
-    hits_containers: Vec<Hits>,
-}
-
-#[derive(Default, Deserialize)]
-#[serde(rename_all = "camelCase", default)]
-struct Hits {
-    hits: Option<Vec<Hit>>,
-    more_results_available: bool,
-}
-
-#[derive(Deserialize)]
-struct Hit {
-    summary: Option<String>,
-    resource: DriveItem,
-}
-
 pub(super) fn tool() -> Tool {
     let spec = Spec {
         name: "sp_search",
@@ -75,10 +51,8 @@ async fn search(call: Call, arguments: Arguments) -> Result<Output, ToolError> {
     let limit = paging::within("limit", arguments.limit, DEFAULT_LIMIT, 1..=MAX_LIMIT)?;
     let query = kql(&arguments)?;
     let from: usize = call.open_cursor(&query, arguments.cursor.as_deref())?.unwrap_or(0);
-    let body = json!({"requests": [{"entityTypes": ["driveItem"], "query": {"queryString": query}, "from": from, "size": limit}]});
-    let answer: Page<Response> = call.graph.json(&Request::query(Path::new("/search/query"), body)).await?;
-    let container = answer.value.into_iter().flat_map(|response| response.hits_containers).next().unwrap_or_default();
-    let hits = container.hits.unwrap_or_default();
+    let found = call.graph.search_files(&query, from, limit).await?;
+    let hits = found.hits;
     if hits.is_empty() {
         let advice =
             "The search index lags behind changes and leaves out some file types; sp_list shows a folder as it is.";
@@ -86,7 +60,7 @@ async fn search(call: Call, arguments: Arguments) -> Result<Output, ToolError> {
     }
     let mut page = "Best match first:".to_owned();
     let shown = paging::fill(&call, &mut page, hits.iter().map(describe));
-    let has_more = shown < hits.len() || container.more_results_available;
+    let has_more = shown < hits.len() || found.more_results_available;
     Ok(call.with_cursor(page, &query, has_more.then_some(from + shown)).into())
 }
 

@@ -31,8 +31,10 @@ pub fn check_if_available(requests: &[Request]) {
     if std::env::var_os("MS365_TEST_DATA").is_none() {
         return;
     }
-    for request in requests.iter().filter(|request| request.service == Service::Graph && request.path != "/v1.0/$batch") {
-        let (url, body) = (request.path.strip_prefix("/v1.0").unwrap(), serde_json::from_slice(&request.body).unwrap_or_default());
+    for request in requests.iter().filter(|request| request.service == Service::Graph && request.path != "/v1.0/$batch")
+    {
+        let (url, body) =
+            (request.path.strip_prefix("/v1.0").unwrap(), serde_json::from_slice(&request.body).unwrap_or_default());
         if let Err(problem) = SCHEMA.check(&request.method, url, &body) {
             panic!("{} {} is not in Graph's schema: {problem}", request.method, request.path);
         }
@@ -61,11 +63,14 @@ impl Schema {
         let (document, mut schema) = (roxmltree::Document::parse(xml).unwrap(), Self::default());
         for node in document.descendants() {
             let name = attribute(node, "Name");
-            let children = |tag: &'static str| node.children().filter(move |child| child.tag_name().name().ends_with(tag));
+            let children =
+                |tag: &'static str| node.children().filter(move |child| child.tag_name().name().ends_with(tag));
             match node.tag_name().name() {
                 "EntityType" | "ComplexType" => {
                     let namespace = attribute(node.parent().unwrap(), "Namespace").replace("microsoft.graph", "graph");
-                    let member = |child: Node| (attribute(child, "Name"), (attribute(child, "Type"), child.has_tag_name("NavigationProperty")));
+                    let member = |child: Node| {
+                        (attribute(child, "Name"), (attribute(child, "Type"), child.has_tag_name("NavigationProperty")))
+                    };
                     let kind = Type {
                         base: node.has_attribute("BaseType").then(|| attribute(node, "BaseType")),
                         is_open: name == "fieldValueSet",
@@ -74,7 +79,8 @@ impl Schema {
                     schema.types.insert(format!("{namespace}.{name}"), kind);
                 }
                 "Action" => {
-                    let mut parameters = children("Parameter").map(|child| (attribute(child, "Name"), attribute(child, "Type")));
+                    let mut parameters =
+                        children("Parameter").map(|child| (attribute(child, "Name"), attribute(child, "Type")));
                     let bound_to = parameters.next().unwrap_or_default().1;
                     schema.actions.entry((bound_to, name)).or_default().extend(parameters);
                 }
@@ -118,7 +124,8 @@ impl Schema {
             ("POST", _, Some(_)) | ("PATCH", _, None) => self.check_value(kind, body)?,
             _ => return Err(format!("{kind} takes no {method}")),
         }
-        url::form_urlencoded::parse(query.as_bytes()).try_for_each(|(name, value)| self.check_option(kind, &name, &value))
+        url::form_urlencoded::parse(query.as_bytes())
+            .try_for_each(|(name, value)| self.check_option(kind, &name, &value))
     }
 
     fn check_option(&self, kind: &str, option: &str, value: &str) -> Result<(), String> {
@@ -126,19 +133,26 @@ impl Schema {
             return Ok(());
         }
         split_top(value, ',').try_for_each(|item| {
-            let (name, nested) = item.split_once('(').map_or((item, ""), |(name, rest)| (name, &rest[..rest.len() - 1]));
+            let (name, nested) =
+                item.split_once('(').map_or((item, ""), |(name, rest)| (name, &rest[..rest.len() - 1]));
             let (member, is_navigation) = self.member(kind, name)?;
             if option == "$expand" && !is_navigation {
                 return Err(format!("{name} cannot be expanded"));
             }
-            split_top(nested, ';').filter_map(|pair| pair.split_once('=')).try_for_each(|(option, value)| self.check_option(member, option, value))
+            split_top(nested, ';')
+                .filter_map(|pair| pair.split_once('='))
+                .try_for_each(|(option, value)| self.check_option(member, option, value))
         })
     }
 
     fn check_value(&self, kind: &str, value: &Value) -> Result<(), String> {
         match value {
-            Value::Array(items) => items.iter().try_for_each(|item| self.check_value(element_of(kind).ok_or(format!("{kind} is no list"))?, item)),
-            Value::Object(fields) => fields.iter().try_for_each(|(name, value)| self.check_value(&self.member(kind, name)?.0, value)),
+            Value::Array(items) => items
+                .iter()
+                .try_for_each(|item| self.check_value(element_of(kind).ok_or(format!("{kind} is no list"))?, item)),
+            Value::Object(fields) => {
+                fields.iter().try_for_each(|(name, value)| self.check_value(&self.member(kind, name)?.0, value))
+            }
             _ => Ok(()),
         }
     }

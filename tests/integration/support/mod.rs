@@ -60,7 +60,8 @@ impl World {
         let (offset, system) = (offset_ms.clone(), Clock::system());
         let clock = Clock::from_fn(move || system.now_ms() + offset.load(Ordering::Relaxed));
         let tenant_clock = clock.clone();
-        let tenant = Tenant::start(Options { now_ms: Arc::new(move || tenant_clock.now_ms()), ..options }).await.unwrap();
+        let tenant =
+            Tenant::start(Options { now_ms: Arc::new(move || tenant_clock.now_ms()), ..options }).await.unwrap();
         let folder = tempfile::tempdir().unwrap();
         let mut store_settings = vec![("data-dir", folder.path().join("data #1").display().to_string())];
         store_settings.extend(shared_services().await);
@@ -74,9 +75,12 @@ impl World {
     /// Writes are on, and rate limits off, unless the arguments say otherwise.
     pub fn settings(&self, arguments: &[&str]) -> Values {
         let mut values = values(arguments);
-        let defaults = [("listen", "0"), ("rate-limit", "0"), ("registration-rate-limit", "0"), ("allow-writes", "true")];
+        let defaults =
+            [("listen", "0"), ("rate-limit", "0"), ("registration-rate-limit", "0"), ("allow-writes", "true")];
         let defaults = defaults.map(|(name, value)| (name, value.to_owned()));
-        for (name, value) in cli::tenant_settings(&self.tenant).into_iter().chain(defaults).chain(self.store_settings.clone()) {
+        for (name, value) in
+            cli::tenant_settings(&self.tenant).into_iter().chain(defaults).chain(self.store_settings.clone())
+        {
             values.set_unless_given(name, value);
         }
         values
@@ -204,7 +208,11 @@ impl App {
 
     /// The forms posted to Entra's token endpoint so far.
     pub fn token_requests(&self) -> Vec<HashMap<String, String>> {
-        let posts = self.tenant.requests().into_iter().filter(|request| request.service == Service::Entra && request.path.ends_with("/token"));
+        let posts = self
+            .tenant
+            .requests()
+            .into_iter()
+            .filter(|request| request.service == Service::Entra && request.path.ends_with("/token"));
         posts.map(|request| url::form_urlencoded::parse(&request.body).into_owned().collect()).collect()
     }
 }

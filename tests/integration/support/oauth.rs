@@ -38,7 +38,10 @@ pub struct Tokens {
 impl Tokens {
     pub fn of((status, body): (u16, Value)) -> Self {
         assert_eq!(status, 200, "{body}");
-        Self { access: body["access_token"].as_str().unwrap().into(), refresh: body["refresh_token"].as_str().unwrap().into() }
+        Self {
+            access: body["access_token"].as_str().unwrap().into(),
+            refresh: body["refresh_token"].as_str().unwrap().into(),
+        }
     }
 
     pub fn caller(&self, app: &App) -> Caller {
@@ -68,7 +71,8 @@ impl<'a> Flow<'a> {
             ("code_challenge_method", "S256"),
         ];
         let kept = usual.iter().filter(|(name, _)| changes.iter().all(|(changed, _)| changed != name));
-        Url::parse_with_params(&self.app.url("/authorize"), kept.chain(changes).filter(|(_, value)| !value.is_empty())).unwrap()
+        Url::parse_with_params(&self.app.url("/authorize"), kept.chain(changes).filter(|(_, value)| !value.is_empty()))
+            .unwrap()
     }
 
     pub async fn get(&self, url: Url) -> Response {
@@ -96,7 +100,9 @@ impl<'a> Flow<'a> {
 
     /// The redirect to the client, or the text of the page that the browser ended on.
     pub async fn walk(&self, person: usize) -> Result<Url, String> {
-        client::browse(&self.browser, self.authorize_url(&[]), self.app.upn(person), REDIRECT_URI).await.map_err(|error| error.to_string())
+        client::browse(&self.browser, self.authorize_url(&[]), self.app.upn(person), REDIRECT_URI)
+            .await
+            .map_err(|error| error.to_string())
     }
 
     pub async fn code(&self, person: usize) -> String {
@@ -109,7 +115,10 @@ impl<'a> Flow<'a> {
     }
 
     pub async fn redeem_with(&self, code: &str, more: &[(&str, &str)]) -> (u16, Value) {
-        status_and_json(self.post("/token", &[&[("grant_type", "authorization_code"), ("code", code)], more].concat()).await).await
+        status_and_json(
+            self.post("/token", &[&[("grant_type", "authorization_code"), ("code", code)], more].concat()).await,
+        )
+        .await
     }
 
     pub async fn redeem(&self, code: &str) -> (u16, Value) {

@@ -37,16 +37,6 @@ impl Graph<'_> {
                 let drive = drives.into_iter().find(|drive| self.state.content[*drive].id == *id);
                 self.drive(drive.ok_or(Refusal::NotFound)?, rest)
             }
-            // Finding a file by its unique id this way is unconfirmed.
-            (_, ["items", guid, "driveItem", rest @ ..]) => {
-                let content = &self.state.content;
-                let item = content
-                    .item_with_guid(guid)
-                    .filter(|item| content.drive_of(*item).site == site)
-                    .ok_or(Refusal::NotFound)?;
-                self.authorize(content[item].drive)?;
-                self.item(item, rest)
-            }
             _ => Err(Failure::unknown_segment(steps)),
         }
     }

@@ -107,6 +107,7 @@ impl State {
             aliases: Vec::new(),
             phase: Phase::Opening,
             mark: Mark::of(item),
+            base_mark: Mark::of(item),
             base_version: item.version().filter(|_| item.checked_out_by().is_none()).map(str::to_owned),
             has_outside_changes: false,
             unsaved_edits: 0,
@@ -143,6 +144,9 @@ async fn check_room(call: &Call, size_bytes: u64) -> Result<(), ToolError> {
 /// A repeated open never touches the working copy. A checkout that was lost is taken again if the file is as it was.
 async fn resume(call: &Call, checkout: &mut Checkout, item: &DriveItem, holder: &Holder) -> Result<String, ToolError> {
     let (name, edits) = (&item.name, checkout.edit_count());
+    if checkout.was_undone(item) {
+        (checkout.0.state.mark, checkout.0.state.phase) = (Mark::of(item), Phase::Open);
+    }
     let phase = checkout.0.state.phase.clone();
     if matches!(phase, Phase::Uploading | Phase::Uploaded { .. }) {
         checkout.store(call, phase).await?;
@@ -191,7 +195,7 @@ async fn start(call: &Call, checkout: &mut Checkout, item: DriveItem, holder: &H
         call.services.parser.check_editable(call.owner(), &item.name, &bytes),
     );
     checkout.0.copies.base = Some(copy_id?);
-    checkout.0.state.mark = Mark::of(&item);
+    (checkout.0.state.mark, checkout.0.state.base_mark) = (Mark::of(&item), Mark::of(&item));
     checkout.store(call, Phase::Open).await?;
 
     let state = &checkout.0.state;
@@ -242,6 +246,15 @@ async fn lock(
             let is_unanswered = matches!(error, microsoft::Error::Unanswered(_));
             Err(match holder.name(call, &item).await {
                 Some(name) => LockFailure { error: holder::checked_out_to(&item.name, &name), may_be_locked: false },
+                // Graph's only answer to a checkout that SharePoint refuses may be a bare 500.
+                None if error.status() == Some(500) => LockFailure {
+                    error: ToolError::Caller(format!(
+                        "{} could not be checked out, and nobody holds it. Most likely it is open for editing in \
+                         Office; try again a few minutes after it is closed. ({error})",
+                        item.name
+                    )),
+                    may_be_locked: false,
+                },
                 None => LockFailure { error: holder::explain(&item.name, error), may_be_locked: is_unanswered },
             })
         }

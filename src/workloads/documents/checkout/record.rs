@@ -72,6 +72,8 @@ pub(super) struct State {
     pub aliases: Vec<String>,
     pub phase: Phase,
     pub mark: Mark,
+    /// The file as it was opened, which is what a discarded checkout goes back to.
+    pub base_mark: Mark,
     /// The version that was current before the checkout.
     pub base_version: Option<String>,
     /// The checkout holds, or may hold, changes that were not made through this server.
@@ -141,6 +143,13 @@ impl Checkout {
 
     pub fn has_unsaved_edits(&self) -> bool {
         self.0.copies.working.is_some()
+    }
+
+    /// Whether the checkout was discarded, and nothing else has happened to the file's content.
+    pub(super) fn was_undone(&self, item: &DriveItem) -> bool {
+        let state = &self.0.state;
+        let is_same_version = item.version().is_none() || item.version() == state.base_version.as_deref();
+        item.checked_out_by().is_none() && is_same_version && state.base_mark.has_content_of(item)
     }
 
     pub(super) fn edit_count(&self) -> String {

@@ -142,7 +142,7 @@ impl Save<'_> {
         let holder = Holder::of(call, &item).await.map_err(kept)?;
         let is_unchanged = self.checkout.0.state.mark.has_content_of(&item);
         match self.checkout.0.state.phase.clone() {
-            Phase::Uploaded { comment } if !holder.may_be_caller() => {
+            Phase::Uploaded { comment } if !holder.may_be_caller() && !self.checkout.was_undone(&item) => {
                 return self.recognise_check_in(&item, &holder, &comment).await.map(Some);
             }
             Phase::Uploading if holder.may_be_caller() && !is_unchanged && self.upload_arrived(&item).await? => {
