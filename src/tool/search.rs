@@ -11,8 +11,8 @@ const SATURATION: f64 = 1.2;
 const LENGTH_WEIGHT: f64 = 0.5;
 const EXACT_NAME_BONUS: f64 = 1_000.0;
 const MIN_TYPO_CHARS: usize = 4;
-const STOP_WORDS: [&str; 16] =
-    ["a", "an", "and", "for", "from", "i", "in", "is", "it", "me", "of", "on", "or", "the", "to", "with"];
+const STOP_WORDS: [&str; 17] =
+    ["a", "an", "and", "for", "from", "i", "in", "is", "it", "me", "my", "of", "on", "or", "the", "to", "with"];
 
 static CHECK_VERB: LazyLock<Regex> = LazyLock::new(|| {
     Regex::new(r"check(?:ed|ing)?[ -](?:it |this |them )?(?:back )?(in|out)\b").expect("a valid pattern")
