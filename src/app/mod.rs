@@ -16,7 +16,7 @@ use crate::{
     http::{self, Web},
     lease::Leases,
     microsoft::{Transport, drive::Locator, entra::Entra, graph},
-    staging::{Parser, Readings},
+    staging::{Memory, Parser, Readings},
     store::{Store, StoreError},
     tool::{Pipeline, Registry, Services},
     workloads,
@@ -71,15 +71,16 @@ impl Server {
             clock: clock.clone(),
         };
         let auth = Auth::new(&config, parts);
+        let memory = Arc::<Memory>::default();
         let services = Services {
             store,
             leases,
             parser: Parser::new(program, config.limits.clone()),
-            readings: Readings::default(),
+            readings: Readings::new(memory.clone()),
+            memory,
             locator: Locator::default(),
             limits: config.limits.clone(),
             clock,
-            app_id: config.microsoft.client_id.clone(),
         };
         let graph = graph::Service {
             transport,
@@ -130,15 +131,16 @@ impl Server {
         tokio::select! {
             outcome = drained => outcome,
             () = out_of_time => Ok(()),
-            never = sweep(&store) => match never {},
+            never = sweep(&web.pipeline.services) => match never {},
         }
     }
 }
 
-async fn sweep(store: &Store) -> std::convert::Infallible {
+async fn sweep(services: &Services) -> std::convert::Infallible {
     loop {
         tokio::time::sleep(SWEEP_EVERY).await;
-        if let Err(error) = store.sweep().await {
+        services.readings.sweep();
+        if let Err(error) = services.store.sweep().await {
             tracing::warn!(%error, "could not delete expired rows");
         }
     }

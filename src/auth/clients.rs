@@ -18,6 +18,7 @@ pub const GRANT_TYPES: [&str; 2] = ["authorization_code", "refresh_token"];
 /// Anyone may register, so a client that nobody signs in with does not stay.
 const UNUSED_LIFETIME_MS: i64 = 7 * DAY_MS;
 const MAX_NAME_CHARS: usize = 200;
+const MAX_REDIRECT_BYTES: usize = 4_096;
 const UNNAMED: &str = "Unnamed client";
 
 #[derive(Clone, Serialize, Deserialize)]
@@ -90,6 +91,9 @@ impl Auth {
         let name = text::one_line(registration.client_name.as_deref().unwrap_or_default());
         if name.chars().count() > MAX_NAME_CHARS {
             return refuse(format!("client_name is longer than {MAX_NAME_CHARS} characters."));
+        }
+        if registration.redirect_uris.iter().map(String::len).sum::<usize>() > MAX_REDIRECT_BYTES {
+            return refuse(format!("redirect_uris are longer than {MAX_REDIRECT_BYTES} bytes in all."));
         }
         let Some(first_uri) = registration.redirect_uris.first() else {
             return refuse("redirect_uris is required.".to_owned());

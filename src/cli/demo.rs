@@ -11,6 +11,7 @@ use clap::{Arg, ArgMatches, Command, value_parser};
 use serde_json::{Map, Value, json};
 use tenant_sim::{Options, Tenant};
 use tokio_util::sync::CancellationToken;
+use url::Url;
 
 use super::{serve, switch, tour};
 use crate::base::{
@@ -110,6 +111,11 @@ fn pointed_at(tenant: &Tenant, mut values: Values) -> anyhow::Result<Values> {
     if let Some(url) = own_graph {
         ensure!(url.parse().is_ok_and(|url| is_loopback(&url)), "in the demo, --graph-base-url must be on loopback");
         values.set("graph-base-url", url);
+    }
+    for name in ["database-url", "redis-url"] {
+        // These schemes are not special to URL parsers, so the host comes back as plain text.
+        let host = values.get(name).and_then(|url| Some(format!("http://{}", Url::parse(url).ok()?.host_str()?)));
+        ensure!(host.is_none_or(|host| host.parse().is_ok_and(|url| is_loopback(&url))), "in the demo, --{name} must be on loopback");
     }
     values.set("allow-writes", "true");
     values.set("no-client-documents", "true");

@@ -139,7 +139,10 @@ impl ServerHandler for Handler {
             accepted_preview,
         };
         match self.calls.track_future(self.pipeline.call(invocation, context.ct.cancelled())).await {
-            Ok(output) => Ok(CallToolResult::success(vec![ContentBlock::text(output.text)]).into()),
+            Ok(output) => {
+                let picture = output.picture.map(|picture| ContentBlock::image(picture.base64, picture.media_type));
+                Ok(CallToolResult::success([ContentBlock::text(output.text)].into_iter().chain(picture).collect()).into())
+            }
             Err(ToolError::Unconfirmed(preview)) if can_ask_person(&context) => self.ask(&call_context, &preview),
             Err(error) => Ok(failure(error.to_string())),
         }

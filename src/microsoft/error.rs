@@ -62,15 +62,16 @@ pub struct Refusal {
 }
 
 impl Refusal {
-    /// Graph spells the nested error both `innerError` and `innererror`; a gateway's answer is not JSON at all.
+    /// Graph spells the nested error both `innerError` and `innererror`. SharePoint REST has `odata.error`,
+    /// whose message is an object. A gateway's answer is not JSON at all.
     pub fn from_answer(answer: &Answer) -> Self {
         let body: Value = serde_json::from_slice(&answer.body).unwrap_or_default();
         let levels = || {
-            std::iter::successors(body.get("error"), |error| {
+            std::iter::successors(body.get("error").or(body.get("odata.error")), |error| {
                 error.get("innerError").or_else(|| error.get("innererror"))
             })
         };
-        let texts = |field: &'static str| levels().filter_map(move |error| error[field].as_str()).map(str::to_owned);
+        let texts = |field: &'static str| levels().filter_map(move |error| error[field].as_str().or(error[field]["value"].as_str())).map(str::to_owned);
         Self {
             status: answer.status,
             codes: texts("code").collect(),

@@ -91,6 +91,8 @@ impl<'a> Sending<'a> {
 
 pub struct Transport {
     client: Client,
+    /// Entra and Graph are on this machine, so every host name means this machine.
+    is_local: bool,
     timeout: Duration,
     paused_until_ms: moka::sync::Cache<String, i64>,
     clock: Clock,
@@ -99,13 +101,16 @@ pub struct Transport {
 impl Transport {
     pub fn new(config: &MicrosoftConfig, outbound: &Outbound, clock: Clock) -> reqwest::Result<Self> {
         let on_loopback = |url: &String| Url::parse(url).is_ok_and(|url| is_loopback(&url));
-        let builder = match [&config.login_url, &config.graph_url].into_iter().all(on_loopback) {
-            true => outbound.loopback_client(),
-            false => outbound.client(),
-        };
+        let is_local = [&config.login_url, &config.graph_url].into_iter().all(on_loopback);
+        let builder = if is_local { outbound.loopback_client() } else { outbound.client() };
         let paused_until_ms =
             moka::sync::Cache::builder().time_to_live(Duration::from_secs(LONGEST_RETRY_AFTER_S)).build();
-        Ok(Self { client: builder.build()?, timeout: config.timeout, paused_until_ms, clock })
+        Ok(Self { client: builder.build()?, is_local, timeout: config.timeout, paused_until_ms, clock })
+    }
+
+    /// For URLs that come in Microsoft's answers.
+    pub(super) fn may_carry_secret(&self, url: &Url) -> bool {
+        url.scheme() == "https" || (self.is_local && (url.domain().is_some() || is_loopback(url)))
     }
 
     /// Any status but throttling comes back as an answer.
@@ -182,7 +187,7 @@ impl Transport {
     pub(super) async fn download(&self, sending: Sending<'_>, url: &str) -> Result<Bytes, Error> {
         let mut url = Url::parse(url);
         for _ in 0..=MAX_REDIRECTS {
-            let Some(address) = url.ok().filter(is_protected) else {
+            let Some(address) = url.ok().filter(|url| self.may_carry_secret(url) || is_protected(url)) else {
                 return Err(Error::Malformed("a download URL is not https".to_owned()));
             };
             let answer = self.send(sending, |client| client.get(address.clone())).await?.accepted()?;

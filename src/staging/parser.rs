@@ -94,6 +94,15 @@ impl Parser {
         Ok(office::Edited { bytes, ..edited })
     }
 
+    pub async fn diff(&self, owner: &str, name: &str, old: &[u8], new: &[u8]) -> Result<office::Reading, ParseError> {
+        Ok(self.run(owner, name, &[old, new].concat(), Task::Diff(old.len())).await?.0)
+    }
+
+    /// An empty template is none.
+    pub async fn create(&self, owner: &str, name: &str, content: office::NewFile, template: &[u8], options: office::EditOptions) -> Result<Vec<u8>, ParseError> {
+        self.run(owner, name, template, Task::Create(content, options)).await.map(|((), bytes)| bytes)
+    }
+
     async fn run<T: DeserializeOwned>(
         &self,
         owner: &str,

@@ -2,9 +2,14 @@
 
 use std::{sync::Arc, time::Duration};
 
+use moka::{policy::EvictionPolicy, sync::Cache};
 use office::{ReadOptions, Reading};
 
-const MAX_BYTES: u64 = 64 << 20;
+use super::Memory;
+
+/// Above the largest file, so that any one text fits.
+const MAX_BYTES: u64 = 256 << 20;
+const ENTRY_BYTES: usize = 512;
 const FORGET_UNUSED_AFTER: Duration = Duration::from_secs(600);
 
 #[derive(Clone, PartialEq, Eq, Hash)]
@@ -15,35 +20,44 @@ pub struct ReadingKey {
     pub options: ReadOptions,
 }
 
-pub struct Readings(moka::sync::Cache<ReadingKey, Arc<Reading>>);
-
-impl Default for Readings {
-    fn default() -> Self {
-        let weigh = |key: &ReadingKey, reading: &Arc<Reading>| {
-            let asked = [&key.options.find, &key.options.range].into_iter().flatten().map(String::len).sum::<usize>();
-            u32::try_from(reading.text.len() + asked + 512).unwrap_or(u32::MAX)
-        };
-        Self(
-            moka::sync::Cache::builder()
-                .weigher(weigh)
-                .max_capacity(MAX_BYTES)
-                .time_to_idle(FORGET_UNUSED_AFTER)
-                .build(),
-        )
-    }
+pub struct Readings {
+    cache: Cache<ReadingKey, Arc<Reading>>,
+    memory: Arc<Memory>,
 }
 
 impl Readings {
+    pub fn new(memory: Arc<Memory>) -> Self {
+        let weigh = |key: &ReadingKey, reading: &Arc<Reading>| {
+            let picture = reading.picture.as_ref().map(|picture| &picture.base64);
+            let texts = [key.options.find.as_ref(), key.options.range.as_ref(), picture, Some(&reading.text)];
+            u32::try_from(texts.into_iter().flatten().map(String::len).sum::<usize>() + ENTRY_BYTES).unwrap_or(u32::MAX)
+        };
+        // The default policy can turn a new entry away, and the newest is the one about to be paged through.
+        let cache = Cache::builder().eviction_policy(EvictionPolicy::lru()).weigher(weigh).max_capacity(MAX_BYTES);
+        Self { cache: cache.time_to_idle(FORGET_UNUSED_AFTER).build(), memory }
+    }
+
+    /// `read` runs with room reserved for a file of this size.
     pub async fn get_or_read<E>(
         &self,
         key: ReadingKey,
+        file_bytes: u64,
         read: impl Future<Output = Result<Reading, E>>,
     ) -> Result<Arc<Reading>, E> {
-        if let Some(reading) = self.0.get(&key) {
+        if let Some(reading) = self.cache.get(&key) {
+            return Ok(reading);
+        }
+        let _room = self.memory.reserve(&key.owner, file_bytes).await;
+        if let Some(reading) = self.cache.get(&key) {
             return Ok(reading);
         }
         let reading = Arc::new(read.await?);
-        self.0.insert(key, reading.clone());
+        self.cache.insert(key, reading.clone());
         Ok(reading)
+    }
+
+    /// Frees what has expired, which the cache otherwise does only when it is used.
+    pub fn sweep(&self) {
+        self.cache.run_pending_tasks();
     }
 }

@@ -22,6 +22,10 @@ pub(super) enum Task {
     Read(office::ReadOptions),
     Edit(Vec<office::Edit>, office::EditOptions),
     CheckEditable,
+    /// The bytes are the old file's, of this length, and then the new one's.
+    Diff(usize),
+    /// The bytes are a template's, if there are any.
+    Create(office::NewFile, office::EditOptions),
 }
 
 pub(super) async fn send(
@@ -60,6 +64,15 @@ pub async fn serve_jobs(memory_bytes: u64) -> io::Result<()> {
         match task {
             Task::Read(options) => send(&mut output, &office::read(&name, &bytes, &options, &limits), &[]).await?,
             Task::CheckEditable => send(&mut output, &office::check_editable(&name, &bytes, &limits), &[]).await?,
+            Task::Diff(old_length) => {
+                let (old, new) = bytes.split_at(old_length);
+                send(&mut output, &office::diff(&name, old, new, &limits), &[]).await?;
+            }
+            Task::Create(content, options) => {
+                let template = Some(bytes.as_slice()).filter(|bytes| !bytes.is_empty());
+                let outcome = office::create(&name, &content, template, &options, &limits);
+                send(&mut output, &outcome.as_ref().map(drop), outcome.as_deref().unwrap_or_default()).await?;
+            }
             Task::Edit(edits, options) => {
                 let mut outcome = office::edit(&name, &bytes, &edits, &options, &limits);
                 let bytes = outcome.as_mut().map(|edited| std::mem::take(&mut edited.bytes)).unwrap_or_default();

@@ -64,7 +64,7 @@ fn repair_value(value: &mut Value, schema: &Value) {
     match (value, schema.as_object()) {
         (Value::Object(fields), Some(schema)) => repair(fields, schema),
         (Value::Array(items), _) => items.iter_mut().for_each(|item| repair_value(item, &schema["items"])),
-        (value, _) if wanted == "string" && (value.is_i64() || value.is_u64()) => *value = value.to_string().into(),
+        (value, _) if wanted == "string" && value.is_number() => *value = value.to_string().into(),
         _ => {}
     }
 }

@@ -8,7 +8,7 @@ use crate::{
     base::{clock::Clock, config::Limits, crypto, user::User},
     lease::Leases,
     microsoft::{drive::Locator, graph::Graph},
-    staging::{Parser, Readings},
+    staging::{Memory, Parser, Readings},
     store::Store,
 };
 
@@ -18,11 +18,10 @@ pub struct Services {
     pub leases: Leases,
     pub parser: Parser,
     pub readings: Readings,
+    pub memory: Arc<Memory>,
     pub locator: Locator,
     pub limits: Limits,
     pub clock: Clock,
-    /// The id of our Entra app, which SharePoint records beside the person on every write.
-    pub app_id: String,
 }
 
 pub(super) enum Confirmation {

@@ -50,11 +50,12 @@ pub struct Spec {
 #[derive(Debug)]
 pub struct Output {
     pub text: String,
+    pub picture: Option<office::Picture>,
 }
 
 impl From<String> for Output {
     fn from(text: String) -> Self {
-        Self { text }
+        Self { text, picture: None }
     }
 }
 

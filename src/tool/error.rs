@@ -48,6 +48,7 @@ impl ToolError {
     pub fn and(self, consequence: &str) -> Self {
         match self {
             Self::Internal(_) | Self::Unconfirmed(_) => self,
+            error if consequence.is_empty() => error,
             error => Self::Caller(format!("{error}\n{consequence}")),
         }
     }

@@ -53,18 +53,27 @@ pub fn within(
     }
 }
 
-/// A byte offset, and the start of the digest of the text that it is an offset into.
+/// A byte offset, and the start of the digest of the text around it.
 #[derive(Serialize, Deserialize)]
 struct TextPosition(usize, String);
 
-/// One page of a long text. Without their cursor lines, the pages join to exactly the text.
-pub fn text_page(call: &Call, text: &str, cursor: Option<&str>, max_chars: Option<usize>) -> Result<String, ToolError> {
+/// Of a very long text: its length, beginning, cut and end. Hashing all of it would make paging quadratic.
+fn fingerprint(text: &str, offset: usize) -> String {
+    const SAMPLE_BYTES: usize = 1 << 20;
+    let around = |at: usize| &text.as_bytes()[at.saturating_sub(SAMPLE_BYTES).min(text.len())..at.min(text.len())];
+    let ends = if text.len() <= SAMPLE_BYTES { vec![text.len()] } else { vec![SAMPLE_BYTES, offset, text.len()] };
+    let samples: Vec<_> = ends.into_iter().map(|at| crypto::digest(around(at))).collect();
+    crypto::digest(format!("{} {samples:?}", text.len()))[..8].to_owned()
+}
+
+/// One page of a long text, after the preface if it is the first. Without that and their cursor lines,
+/// the pages join to exactly the text.
+pub fn text_page(call: &Call, preface: &str, text: &str, cursor: Option<&str>, max_chars: Option<usize>) -> Result<String, ToolError> {
     let limits = &call.services.limits;
     let max_chars = within("max_chars", max_chars, limits.page_chars, MIN_PAGE_CHARS..=limits.max_page_chars)?;
-    let fingerprint = || crypto::digest(text)[..8].to_owned();
-    let (start, checked) = match call.open_cursor("", cursor)? {
-        None => (0, None),
-        Some(TextPosition(offset, expected)) if expected == fingerprint() => (offset, Some(expected)),
+    let (start, preface) = match call.open_cursor("", cursor)? {
+        None => (0, preface),
+        Some(TextPosition(offset, expected)) if expected == fingerprint(text, offset) => (offset, ""),
         Some(_) => {
             return Err(ToolError::caller(
                 "The text is no longer the one that this cursor points into: the file has changed, or the other \
@@ -72,13 +81,13 @@ pub fn text_page(call: &Call, text: &str, cursor: Option<&str>, max_chars: Optio
             ));
         }
     };
-    let rest = text.get(start..).unwrap_or_default();
-    if rest.chars().nth(max_chars).is_none() {
-        return Ok(rest.to_owned());
+    let (rest, room) = (text.get(start..).unwrap_or_default(), max_chars.saturating_sub(preface.chars().count()));
+    if rest.chars().nth(room).is_none() {
+        return Ok(format!("{preface}{rest}"));
     }
-    let page = first_page(rest, max_chars.saturating_sub(CURSOR_CHARS).max(1));
-    let next = TextPosition(start + page.len(), checked.unwrap_or_else(fingerprint));
-    Ok(call.with_cursor(page.to_owned(), "", Some(next)))
+    let page = first_page(rest, room.saturating_sub(CURSOR_CHARS).max(1));
+    let end = start + page.len();
+    Ok(call.with_cursor(format!("{preface}{page}"), "", Some(TextPosition(end, fingerprint(text, end)))))
 }
 
 /// Ends after a line or else a word, unless that would waste half the page.

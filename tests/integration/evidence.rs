@@ -2,7 +2,7 @@
 
 use ms365_mcp::microsoft::{
     Answer, Refusal,
-    drive::{DriveItem, Site},
+    drive::{DriveItem, RestFile, Site},
     graph::{Page, answers_in},
 };
 use serde_json::{Value, json};
@@ -75,6 +75,7 @@ fn recorded_errors_keep_their_code_message_and_request_id() {
     assert!(hostname.has_code("INVALIDREQUEST") && hostname.request_id.is_some());
     assert_eq!(hostname.message, "Invalid hostname for this tenancy");
     assert!(Refusal::from_answer(&recording("graph-error-404-team-too-early.json", 404)).has_code("NotFound"));
+    assert_has(&Refusal::from_answer(&recording("rest-error-404-file.json", 404)).message, "does not exist");
     assert!(Refusal::from_answer(&recording("rest-error-404-site.txt", 404)).codes.is_empty());
 }
 
@@ -94,4 +95,11 @@ fn recorded_batches_are_matched_by_id() {
             assert!(part.accepted().err().is_none_or(|error| error.refusal().unwrap().request_id.is_some()));
         }
     }
+}
+
+#[test]
+#[ignore = "needs MS365_TEST_DATA"]
+fn recorded_versions_each_keep_their_own_comment() {
+    let comments = recording("rest-file-versions.json", 200).json::<RestFile>().unwrap().comments();
+    assert_eq!(["0.1", "1.0", "2.0"].map(|label| comments[label].as_str()), ["", "OVERWROTE A FILE", "TEST COMMENT"]);
 }

@@ -4,8 +4,8 @@ use serde_json::{Value, json};
 
 use crate::support::{App, assert_has, saving};
 
-const READERS: [&str; 4] = ["sp_search", "sp_list", "sp_read", "sp_status"];
-const WRITERS: [&str; 4] = ["sp_open", "sp_edit", "sp_save", "sp_release"];
+const READERS: [&str; 6] = ["sp_search", "sp_list", "sp_read", "sp_history", "sp_diff", "sp_status"];
+const WRITERS: [&str; 5] = ["sp_open", "sp_edit", "sp_save", "sp_release", "sp_create"];
 
 async fn listed_names(app: &App) -> Vec<String> {
     app.caller(0).listed().await.iter().map(|tool| tool["name"].as_str().unwrap().to_owned()).collect()
@@ -72,6 +72,9 @@ async fn find_tools_puts_the_tool_for_the_job_first_with_its_arguments() {
         ("serach for documents mentioning travel", "sp_search"),
         ("replacing the wording of a clause", "sp_edit"),
         ("undo my checkout", "sp_release"),
+        ("who changed this document and when", "sp_history"),
+        ("what changed between two versions", "sp_diff"),
+        ("make a new spreadsheet", "sp_create"),
         ("sp_drive_checkout_list", "sp_status"),
         ("summarize what a Word file says", "sp_read"),
     ] {

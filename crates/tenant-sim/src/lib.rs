@@ -9,6 +9,7 @@
 //! tenant by the named test of `pnp/pnpcore`.
 
 mod content;
+mod conversion;
 mod directory;
 mod entra;
 mod faults;

@@ -42,6 +42,8 @@ pub struct Switches {
     pub missing_path_status: u16,
     /// Any `$select` drops the download URL, even one that names it.
     pub select_drops_download_url: bool,
+    /// Only one of Microsoft's two lists of convertible formats has msg.
+    pub refuses_msg_conversion: bool,
     pub shuffle_batch_answers: bool,
     /// The most children on a page, unless `$top` asks for another number.
     pub page_size: usize,
@@ -82,6 +84,7 @@ impl Default for Switches {
             shares_refuses_read_only_scopes: false,
             missing_path_status: 403,
             select_drops_download_url: false,
+            refuses_msg_conversion: false,
             shuffle_batch_answers: true,
             page_size: 200,
             empty_pages: false,
@@ -125,6 +128,7 @@ impl Switches {
             shares_refuses_read_only_scopes = true,
             missing_path_status = 404,
             select_drops_download_url = true,
+            refuses_msg_conversion = true,
             shuffle_batch_answers = false,
             page_size = 2,
             empty_pages = true,

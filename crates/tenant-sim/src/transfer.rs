@@ -9,6 +9,7 @@ use serde_json::{Value, json};
 
 use crate::{
     content::{Content, ItemKey, Refusal, mime_type},
+    conversion,
     directory::{self, Who},
     graph::{Destination, Failure, Graph, Outcome},
     ids::random_guid,
@@ -148,6 +149,9 @@ fn download(state: &State, call: &Call, secret: &str) -> Outcome {
     let version =
         history.rfind(|version| grant.version.as_ref().is_none_or(|label| *label == version.label.to_string()));
     let bytes = &version.ok_or(Refusal::NotFound)?.blob.bytes;
+    if call.query().get("format") == Some("pdf") {
+        return Ok(Reply::bytes(200, "application/pdf", conversion::message_to_pdf(bytes).ok_or(Refusal::NotFound)?));
+    }
     let content_type = mime_type(&state.content[item].name);
     // A range that cannot be served is ignored, as the docs allow.
     Ok(match call.header("range").and_then(|range| byte_range(range, bytes.len())) {

@@ -9,7 +9,7 @@ use std::sync::Arc;
 use axum::{
     Form,
     extract::{
-        Query, State,
+        Query, RawQuery, State,
         rejection::{FormRejection, QueryRejection},
     },
     http::StatusCode,
@@ -105,7 +105,6 @@ pub struct AuthorizeQuery {
     #[serde(default)]
     code_challenge: String,
     code_challenge_method: Option<String>,
-    resource: Option<String>,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -123,12 +122,12 @@ pub async fn authorize(
     State(web): State<Arc<Web>>,
     source: Source,
     jar: CookieJar,
-    query: Result<Query<AuthorizeQuery>, QueryRejection>,
+    RawQuery(query): RawQuery,
 ) -> Result<Response, Problem> {
     admit(&web, source).await?;
-    let Query(query) = query.map_err(Problem::bad_request)?;
+    let (query, is_for_us) = super::parameters::<AuthorizeQuery>(&web, query.unwrap_or_default().as_bytes()).map_err(Problem::bad_request)?;
     let (client, redirect_uri) = web.auth.client_for_redirect(&query.client_id, query.redirect_uri.as_deref()).await?;
-    if let Some((error, description)) = objection(&web, &query) {
+    if let Some((error, description)) = objection(&query, is_for_us) {
         let answer = [("error", error), ("error_description", description)];
         return Ok(
             Redirect::to(web.auth.answer_url(&redirect_uri, query.state.as_deref(), &answer).as_str()).into_response()
@@ -158,14 +157,14 @@ pub async fn authorize(
     Ok((jar, pages::render(StatusCode::OK, &page)).into_response())
 }
 
-fn objection(web: &Web, query: &AuthorizeQuery) -> Option<(&'static str, &'static str)> {
+fn objection(query: &AuthorizeQuery, is_for_us: bool) -> Option<(&'static str, &'static str)> {
     if query.response_type.as_deref() != Some("code") {
         Some(("unsupported_response_type", "response_type must be code"))
     } else if query.code_challenge_method.as_deref() != Some("S256")
         || query.code_challenge.len() != S256_CHALLENGE_CHARS
     {
         Some(("invalid_request", "PKCE is required, with code_challenge_method S256"))
-    } else if query.resource.as_ref().is_some_and(|resource| !web.public_url.is_resource(resource)) {
+    } else if !is_for_us {
         Some(("invalid_target", "resource is not this server's MCP URL"))
     } else {
         None

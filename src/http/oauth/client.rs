@@ -3,10 +3,9 @@
 use std::sync::Arc;
 
 use axum::{
-    Form, Json,
+    Json,
     extract::{
-        State,
-        rejection::{FormRejection, JsonRejection},
+        RawForm, State, rejection::{JsonRejection, RawFormRejection},
     },
     http::{HeaderMap, HeaderValue, StatusCode, header},
     response::{IntoResponse, Response},
@@ -109,14 +108,13 @@ pub struct ClientForm {
     code_verifier: Option<String>,
     redirect_uri: Option<String>,
     refresh_token: Option<String>,
-    resource: Option<String>,
     token: Option<String>,
 }
 
 fn required<'a>(name: &str, value: &'a Option<String>) -> Result<&'a str, OAuthError> {
     value
         .as_deref()
-        .filter(|value| !value.is_empty())
+        
         .ok_or_else(|| bad_request("invalid_request", format!("{name} is required.")))
 }
 
@@ -124,9 +122,13 @@ fn required<'a>(name: &str, value: &'a Option<String>) -> Result<&'a str, OAuthE
 async fn authenticated(
     web: &Web,
     headers: &HeaderMap,
-    form: Result<Form<ClientForm>, FormRejection>,
+    form: Result<RawForm, RawFormRejection>,
 ) -> Result<(String, ClientForm), OAuthError> {
-    let Form(form) = form.map_err(|rejection| bad_request("invalid_request", rejection.body_text()))?;
+    let RawForm(form) = form.map_err(|rejection| bad_request("invalid_request", rejection.body_text()))?;
+    let (form, is_for_us) = super::parameters::<ClientForm>(web, &form).map_err(|problem| bad_request("invalid_request", problem))?;
+    if !is_for_us {
+        return Err(bad_request("invalid_target", format!("resource must be {}.", web.public_url.resource())));
+    }
     // RFC 6749 has both halves form-encoded, which some clients skip.
     let decode = |text: &str| percent_decode_str(text).decode_utf8_lossy().into_owned();
     let (client_id, secret) = match headers.typed_get::<Authorization<Basic>>() {
@@ -140,12 +142,9 @@ async fn authenticated(
 pub async fn token(
     State(web): State<Arc<Web>>,
     headers: HeaderMap,
-    form: Result<Form<ClientForm>, FormRejection>,
+    form: Result<RawForm, RawFormRejection>,
 ) -> Result<Json<Value>, OAuthError> {
     let (client_id, form) = authenticated(&web, &headers, form).await?;
-    if form.resource.as_ref().is_some_and(|resource| !web.public_url.is_resource(resource)) {
-        return Err(bad_request("invalid_target", format!("resource must be {}.", web.public_url.resource())));
-    }
     let pair = match required("grant_type", &form.grant_type)? {
         "authorization_code" => {
             let redemption = CodeRedemption {
@@ -176,7 +175,7 @@ pub async fn token(
 pub async fn revoke(
     State(web): State<Arc<Web>>,
     headers: HeaderMap,
-    form: Result<Form<ClientForm>, FormRejection>,
+    form: Result<RawForm, RawFormRejection>,
 ) -> Result<StatusCode, OAuthError> {
     let (client_id, form) = authenticated(&web, &headers, form).await?;
     web.auth.revoke(&client_id, required("token", &form.token)?).await?;

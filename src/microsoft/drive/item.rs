@@ -54,7 +54,6 @@ pub struct DriveItem {
 #[derive(Clone, Debug, Default, Deserialize)]
 pub struct IdentitySet {
     pub user: Option<Identity>,
-    pub application: Option<Identity>,
 }
 
 /// Any of these may be missing.
@@ -106,7 +105,7 @@ pub struct SharePointIds {
 }
 
 /// OData writes a 64-bit number as a string when the answer is `IEEE754Compatible`.
-fn number_or_text<'de, D: Deserializer<'de>>(deserializer: D) -> Result<u64, D::Error> {
+pub(super) fn number_or_text<'de, D: Deserializer<'de>>(deserializer: D) -> Result<u64, D::Error> {
     let value = serde_json::Value::deserialize(deserializer)?;
     Ok(value.as_u64().or_else(|| value.as_str()?.parse().ok()).unwrap_or_default())
 }
@@ -127,10 +126,6 @@ impl DriveItem {
 
     pub fn version(&self) -> Option<&str> {
         self.publication.as_ref()?.version_id.as_deref()
-    }
-
-    pub fn unique_id(&self) -> Option<&str> {
-        self.sharepoint_ids.as_ref()?.list_item_unique_id.as_deref()
     }
 
     /// Who has the file checked out; an empty identity if Graph says only that someone has.

@@ -41,7 +41,7 @@ pub enum Target {
 
 #[derive(Debug)]
 pub struct Link {
-    /// The reading as a URL, then those that take a raw `#` or `%` as part of a name.
+    /// Likeliest first. A raw `#`, `%` or `+` may be URL syntax or part of a name.
     pub readings: Vec<Target>,
 }
 
@@ -81,7 +81,7 @@ impl Link {
         if text.len() > MAX_CHARS {
             return Err(BadLink::TooLong);
         }
-        let text = unwrapped(text);
+        let text = &*unwrapped(text);
         let (scheme, rest) =
             text.split_once("://").filter(|(scheme, _)| !scheme.contains('/')).unwrap_or(("https", text));
         let (authority, rest) = rest.split_at(rest.find(['/', '?', '#']).unwrap_or(rest.len()));
@@ -100,14 +100,16 @@ impl Link {
         let query = query.split('#').next().unwrap_or_default();
         let before_fragment = path.split('#').next().unwrap_or_default();
 
-        let mut spellings = vec![split(before_fragment, true), split(path, true)];
+        // A name that really ends in what looks like a fragment is no accident, so it comes first.
+        let mut spellings = vec![(split(path, true), query.to_owned()), (split(before_fragment, true), query.to_owned())];
+        spellings.push((split(before_fragment, true), query.replace('+', "%20")));
         if may_be_unencoded(path) {
-            spellings.push(split(path, false));
+            spellings.push((split(path, false), query.to_owned()));
         }
         let mut readings = Vec::new();
-        for names in spellings {
-            let reading = interpret(&origin, names, before_fragment, query)?;
-            if !readings.contains(&reading) {
+        for (names, query) in spellings {
+            let reading = interpret(&origin, names, before_fragment, &query)?;
+            if readings.is_empty() || (matches!(reading, Target::Place(_)) && !readings.contains(&reading)) {
                 readings.push(reading);
             }
         }
@@ -123,11 +125,17 @@ impl Link {
     }
 }
 
-/// Chat clients and people put addresses in brackets or quotes.
-fn unwrapped(text: &str) -> &str {
+/// The address inside brackets, quotes, a Markdown link, an Office or Teams link, or at the end of a sentence.
+fn unwrapped(text: &str) -> String {
     let text = text.trim();
+    // No name ends in a dot.
+    let text = text.strip_suffix('.').filter(|rest| !rest.ends_with(['.', '/'])).unwrap_or(text);
     let inside = |(open, close)| text.strip_prefix(open)?.strip_suffix(close);
-    [('<', '>'), ('"', '"'), ('\'', '\''), ('`', '`')].into_iter().find_map(inside).unwrap_or(text)
+    let markdown = text.strip_prefix('[').and_then(|rest| rest.split_once("](")?.1.strip_suffix(')'));
+    let office = text.strip_prefix("ms-").and_then(|rest| rest.split_once("|u|")).map(|(_, url)| url);
+    let text = [('<', '>'), ('"', '"'), ('\'', '\''), ('`', '`')].into_iter().find_map(inside).or(markdown).or(office).unwrap_or(text);
+    let teams = text.split_once('?').filter(|(path, _)| path.contains("/l/file/"));
+    teams.and_then(|(_, query)| parameter(query, &["objecturl"])).unwrap_or_else(|| text.to_owned())
 }
 
 fn split(path: &str, decode: bool) -> Vec<String> {
@@ -182,6 +190,13 @@ fn interpret(origin: &Url, mut names: Vec<String>, raw_path: &str, query: &str) 
             None => Target::Opaque(pasted(path)),
         });
     }
+    // The address bar of a site's home page is how people name the site.
+    if let [site @ .., pages, home] = names.as_slice()
+        && pages.eq_ignore_ascii_case("sitepages")
+        && ["home.aspx", "collabhome.aspx"].iter().any(|own| own.eq_ignore_ascii_case(home))
+    {
+        return place(site.to_vec()).map(Target::Place);
+    }
     match view {
         // The form of one item, which the library's root must not stand in for.
         Some(_) if parameter(query, &["id"]).is_some() => return Ok(Target::Opaque(pasted(path))),
@@ -191,7 +206,6 @@ fn interpret(origin: &Url, mut names: Vec<String>, raw_path: &str, query: &str) 
     place(names).map(Target::Place)
 }
 
-/// SharePoint writes a space as `%20`, so a `+` is part of the name.
 fn parameter(query: &str, names: &[&str]) -> Option<String> {
     let mut pairs = query.split('&').filter_map(|pair| pair.split_once('='));
     let (_, value) = pairs.find(|(name, _)| names.iter().any(|wanted| wanted.eq_ignore_ascii_case(name)))?;

@@ -49,6 +49,12 @@ pub enum Found {
     Site(Site, Vec<Library>),
 }
 
+impl Found {
+    fn is_file(&self) -> bool {
+        matches!(self, Self::Item(item) if item.file.is_some())
+    }
+}
+
 #[derive(Clone, Copy, PartialEq)]
 pub enum Purpose {
     Read,
@@ -84,6 +90,7 @@ impl Locator {
             match (self.locate_target(graph, target, options).await, &found) {
                 (Ok(thing), None) if purpose == Purpose::Read => return Ok((thing, target)),
                 (Ok(thing), None) => found = Some((thing, target)),
+                (Ok(thing), Some((first, _))) if thing.is_file() != first.is_file() => {}
                 (Ok(_), Some((_, first))) => return Err(LocateError::Ambiguous(spelled(first), spelled(target))),
                 (Err(error @ LocateError::NotFound(_)), _) => missing = missing.or(Some(error)),
                 (Err(error), _) => return Err(error),

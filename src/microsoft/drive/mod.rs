@@ -4,6 +4,7 @@ mod item;
 mod link;
 mod locate;
 mod search;
+mod versions;
 
 use bytes::Bytes;
 use serde::{Deserialize, Serialize};
@@ -14,10 +15,11 @@ pub use self::{
     link::{BadLink, Link, Place, Target},
     locate::{Found, LocateError, Locator, Purpose},
     search::Hit,
+    versions::{RestFile, Version, version_number},
 };
 use super::{
     Answer, Error,
-    graph::{Graph, Page, Path, Request},
+    graph::{Graph, Path, Request},
 };
 
 /// `publication` and `sharepointIds` come only when they are selected.
@@ -66,6 +68,12 @@ impl ItemRef {
         Request::post(self.path().then("/discardCheckout"), None)
     }
 
+    /// A PUT replaces a namesake unless it is told not to.
+    pub fn create_file(&self, name: &str, bytes: Bytes) -> Request {
+        let path = self.path().then(":").segment(name).then(":/content");
+        Request::put_file(path, bytes).option("@microsoft.graph.conflictBehavior", "fail")
+    }
+
     pub fn replace(&self, bytes: Bytes, etag: &str) -> Request {
         Request::put_file(self.path().then("/content"), bytes).if_match(etag)
     }
@@ -83,17 +91,18 @@ impl Graph {
         Ok(list_item["fields"][name].as_str().map(str::to_owned))
     }
 
-    pub async fn newest_version(&self, item: &ItemRef) -> Result<Option<String>, Error> {
-        let page: Page<Value> = self.json(&Request::get(item.path().then("/versions"))).await?;
-        Ok(page.value.first().and_then(|version| version["id"].as_str()).map(str::to_owned))
-    }
-
     /// A file's bytes, by the download URL that came with the item if there was one.
     pub async fn item_bytes(&self, item: &DriveItem, max_bytes: u64) -> Result<Bytes, Error> {
         match &item.download_url {
             Some(url) => self.download(url.expose(), item.size, max_bytes).await,
             None => self.follow_content(&self.send(&item.reference()?.content()).await?, item.size, max_bytes).await,
         }
+    }
+
+    /// The file as Microsoft converts it.
+    pub async fn item_as_pdf(&self, item: &DriveItem, max_bytes: u64) -> Result<Bytes, Error> {
+        let redirect = self.send(&item.reference()?.content().option("format", "pdf")).await?;
+        self.follow_content(&redirect, item.size, max_bytes).await
     }
 
     /// Follows the redirect that a request for content answers with.

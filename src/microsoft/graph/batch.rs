@@ -94,13 +94,15 @@ fn envelope(requests: &[Request], indexes: &[usize], in_order: bool) -> Request 
         if let Some(etag) = &request.if_match {
             part["headers"]["If-Match"] = json!(etag);
         }
-        match &request.body {
-            Body::None => {}
-            Body::Json(body) => {
-                part["headers"]["Content-Type"] = json!("application/json");
-                part["body"] = body.clone();
-            }
+        let body = match &request.body {
+            Body::Json(body) => Some(body.clone()),
+            // Graph refuses the whole batch if a POST in it has no body (msgraph-sdk-dotnet#2628).
+            Body::None => (request.method == http::Method::POST).then(|| json!({})),
             Body::File(_) => unreachable!("files are sent by themselves"),
+        };
+        if let Some(body) = body {
+            part["headers"]["Content-Type"] = json!("application/json");
+            part["body"] = body;
         }
         part
     });

@@ -1,4 +1,4 @@
-//! Microsoft Graph, as one person.
+//! Microsoft Graph and SharePoint REST, as one person.
 
 mod batch;
 mod request;
@@ -9,7 +9,7 @@ use std::sync::{Arc, LazyLock};
 use base64::prelude::*;
 use bytes::Bytes;
 use futures_util::future::BoxFuture;
-use http::header::{CONTENT_LENGTH, CONTENT_TYPE, IF_MATCH, WWW_AUTHENTICATE};
+use http::header::{ACCEPT, CONTENT_LENGTH, CONTENT_TYPE, IF_MATCH, WWW_AUTHENTICATE};
 use regex::Regex;
 use serde::{Deserialize, Serialize, de::DeserializeOwned};
 
@@ -60,6 +60,12 @@ pub struct Page<T> {
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct NextPage(String);
 
+impl From<Request> for NextPage {
+    fn from(request: Request) -> Self {
+        Self(request.url)
+    }
+}
+
 #[derive(Clone)]
 pub struct Graph {
     service: Arc<Service>,
@@ -89,6 +95,16 @@ impl Graph {
         self.send(request).await?.json()
     }
 
+    /// A SharePoint REST request. Each SharePoint host has its own token, and refuses Graph's.
+    /// The site's URL must be one that Graph gave us, never a caller's.
+    pub(super) async fn send_to_site(&self, site_url: &str, request: Request) -> Result<Answer, Error> {
+        let site = url::Url::parse(site_url).ok().filter(|url| self.service.transport.may_carry_secret(url));
+        let site = site.ok_or_else(|| Error::Malformed("a site's URL is not https".to_owned()))?;
+        let resource = format!("https://{}", site.host_str().unwrap_or_default());
+        let request = Request { accept: Some("application/json;odata=nometadata"), ..request };
+        self.send_to(site.as_str().trim_end_matches('/'), &resource, &request).await
+    }
+
     async fn send_to(&self, root: &str, resource: &str, request: &Request) -> Result<Answer, Error> {
         if request.writes && !self.may_write {
             return Err(Error::ReadOnly);
@@ -114,6 +130,9 @@ impl Graph {
             let mut builder = client.request(request.method.clone(), url).bearer_auth(token.secret.expose());
             if let Some(etag) = &request.if_match {
                 builder = builder.header(IF_MATCH, etag);
+            }
+            if let Some(media_type) = request.accept {
+                builder = builder.header(ACCEPT, media_type);
             }
             // SharePoint answers 411 to a write that states no length, even an empty one.
             match &request.body {

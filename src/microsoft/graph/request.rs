@@ -14,7 +14,7 @@ pub fn encode_segment(value: &str) -> String {
     utf8_percent_encode(value, SEGMENT).to_string()
 }
 
-/// A path below `/v1.0`.
+/// A path below `/v1.0`, or below a SharePoint site.
 #[derive(Clone, Debug)]
 pub struct Path(String);
 
@@ -36,6 +36,11 @@ impl Path {
         self
     }
 
+    pub fn guid(mut self, id: uuid::Uuid) -> Self {
+        self.0.push_str(&id.to_string());
+        self
+    }
+
     pub fn segments(self, values: &[String]) -> Self {
         values.iter().fold(self, |path, value| path.segment(value))
     }
@@ -54,13 +59,14 @@ pub struct Request {
     /// The path and query, below `/v1.0`.
     pub(super) url: String,
     pub(super) if_match: Option<String>,
+    pub(super) accept: Option<&'static str>,
     pub(super) body: Body,
     pub(super) writes: bool,
 }
 
 impl Request {
     fn new(method: Method, path: Path, body: Body) -> Self {
-        Self { writes: method != Method::GET, method, url: path.0, if_match: None, body }
+        Self { writes: method != Method::GET, method, url: path.0, if_match: None, accept: None, body }
     }
 
     pub fn get(path: Path) -> Self {

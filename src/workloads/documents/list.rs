@@ -15,13 +15,9 @@ use crate::{
 
 const DEFAULT_LIMIT: usize = 100;
 const MAX_LIMIT: usize = 1_000;
-const OPTIONS: [(&str, &str); 2] = [
-    (
-        "$select",
-        "id,name,size,eTag,webUrl,file,folder,package,publication,lastModifiedBy,lastModifiedDateTime,parentReference",
-    ),
-    ("$expand", "children($select=id,name,size,file,folder,package,publication,lastModifiedBy,lastModifiedDateTime)"),
-];
+/// Pages that one call follows, however few entries they hold.
+const MAX_PAGES: usize = 10;
+const CHILD_FIELDS: &str = "id,name,size,file,folder,package,publication,lastModifiedBy,lastModifiedDateTime";
 
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
@@ -56,9 +52,11 @@ async fn list(call: Call, arguments: Arguments) -> Result<Output, ToolError> {
     let link = Link::parse(&arguments.url)?;
     let subject = link.readings[0].alias();
     let Position(mut source, skip) = call.open_cursor(&subject, arguments.cursor.as_deref())?.unwrap_or_default();
-    let (mut page, (mut lines, mut next)) = match &source {
-        Some(later) => ("Continued:".to_owned(), later_page(&call, later).await?),
-        None => match call.services.locator.locate(&call.graph, &link, Purpose::Read, &OPTIONS).await?.0 {
+    let (own_fields, children) = (format!("{CHILD_FIELDS},eTag,webUrl,parentReference"), format!("children($select={CHILD_FIELDS})"));
+    let options = [("$select", own_fields.as_str()), ("$expand", &children)];
+    let (mut page, (mut lines, mut next)) = match source.clone() {
+        Some(later) => ("Continued:".to_owned(), later_page(&call, &later).await?),
+        None => match call.services.locator.locate(&call.graph, &link, Purpose::Read, &options).await?.0 {
             Found::Site(site, libraries) => {
                 (site_heading(&site), (libraries.iter().map(describe_library).collect(), None))
             }
@@ -67,28 +65,37 @@ async fn list(call: Call, arguments: Arguments) -> Result<Output, ToolError> {
             }
             Found::Item(folder) => {
                 call.audit_target(folder.reference()?.key());
-                let next = call.graph.next_page(folder.children_next_link.as_deref())?;
-                (folder_heading(&folder), (folder.children.iter().flatten().map(describe).collect(), next))
+                let (children, next) = (folder.children.as_deref().unwrap_or_default(), folder.children_next_link.as_deref());
+                let expected = folder.folder.as_ref().and_then(|facet| facet.child_count).unwrap_or_default();
+                // An expansion can be cut without a next link (onedrive-api-docs#732); `/children` always has one.
+                let entries = match call.graph.next_page(next)? {
+                    None if children.len() < expected => {
+                        let first = Request::get(folder.reference()?.path().then("/children")).option("$select", CHILD_FIELDS);
+                        later_page(&call, source.insert(first.into())).await?
+                    }
+                    next => (children.iter().map(describe).collect(), next),
+                };
+                (folder_heading(&folder), entries)
             }
         },
     };
     // A page may be empty and still have a next one.
     lines.drain(..skip.min(lines.len()));
-    let (mut skip, mut wanted) = (skip, limit);
+    let (mut skip, mut wanted, mut pages) = (skip, limit, 1);
     let position = loop {
         let shown = paging::fill(&call, &mut page, lines.iter().take(wanted).cloned());
         wanted -= shown;
         match next {
             _ if shown < lines.len() => break Some(Position(source, skip + shown)),
             None => break None,
-            Some(later) if wanted == 0 => break Some(Position(Some(later), 0)),
+            Some(later) if wanted == 0 || pages == MAX_PAGES => break Some(Position(Some(later), 0)),
             Some(later) => {
                 (lines, next) = later_page(&call, &later).await?;
-                (source, skip) = (Some(later), 0);
+                (source, skip, pages) = (Some(later), 0, pages + 1);
             }
         }
     };
-    if wanted == limit {
+    if wanted == limit && position.is_none() {
         page.push_str("\n(nothing)");
     }
     Ok(call.with_cursor(page, &subject, position).into())

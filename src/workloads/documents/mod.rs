@@ -1,6 +1,9 @@
 //! SharePoint and OneDrive documents: find, read, check out, edit, check in.
 
 mod checkout;
+mod create;
+mod diff;
+mod history;
 mod list;
 mod read;
 mod search;
@@ -17,7 +20,8 @@ const READ_SCOPES: &[&str] = &["Sites.Read.All", "Files.Read.All", "Sites.Select
 const WRITE_SCOPES: &[&str] = &["Files.ReadWrite.All", "Sites.ReadWrite.All", "Sites.Selected", "Files.ReadWrite"];
 
 pub fn tools() -> Vec<Tool> {
-    [search::tool(), list::tool(), read::tool()].into_iter().chain(checkout::tools()).collect()
+    let readers = [search::tool(), list::tool(), read::tool(), history::tool(), diff::tool()];
+    readers.into_iter().chain(checkout::tools()).chain([create::tool()]).collect()
 }
 
 /// The file that a link names, and the reading of the link that led to it.
@@ -38,6 +42,18 @@ async fn locate_file<'a>(
         _ => Err(ToolError::caller(
             "That address is a folder, library or site, not a file. sp_list shows what it holds.",
         )),
+    }
+}
+
+/// The comment without white space around it.
+fn check_comment(comment: &str) -> Result<&str, ToolError> {
+    /// SharePoint's limit, in UTF-16 units.
+    const MAX_UNITS: usize = 1_023;
+    let is_invisible = |character: char| character.is_whitespace() || character.is_control() || matches!(character, '\u{200B}'..='\u{200F}' | '\u{2060}' | '\u{FEFF}');
+    match comment.trim().encode_utf16().count() {
+        _ if comment.chars().all(is_invisible) => Err(ToolError::caller("`comment` is empty. Say what changed and why: it goes into the version history.")),
+        ..=MAX_UNITS => Ok(comment.trim()),
+        length => Err(ToolError::Caller(format!("`comment` has {length} characters, over SharePoint's limit of {MAX_UNITS}. Shorten it."))),
     }
 }
 

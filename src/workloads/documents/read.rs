@@ -9,7 +9,7 @@ use serde::Deserialize;
 use super::{PRESETS, READ_SCOPES, check_size, checkout::Checkout, locate_file};
 use crate::{
     microsoft::drive::{DriveItem, Link, Purpose},
-    staging::ReadingKey,
+    staging::{ParseError, ReadingKey},
     tool::{Call, Effect, Output, Spec, Tool, ToolError, paging},
 };
 
@@ -19,12 +19,14 @@ struct Arguments {
     url: String,
     /// markup (default) shows tracked changes and comments; outline gives only headings
     view: Option<View>,
-    /// A clause number, heading, ids (p12-p40) or lines (10-20)
+    /// A clause, heading, ids (p12-p40), cells (Sheet1!A1:D20), or pages, slides or lines (3-5)
     range: Option<String>,
     /// Show only passages that hold this text
     find: Option<String>,
     /// Show paragraph ids, for sp_edit
     ids: Option<bool>,
+    /// Show a workbook's formulas
+    formulas: Option<bool>,
     /// Read what SharePoint holds instead of your working copy
     saved: Option<bool>,
     max_chars: Option<usize>,
@@ -43,7 +45,8 @@ pub(super) fn tool() -> Tool {
     let spec = Spec {
         name: "sp_read",
         title: "Read a document",
-        description: "Read a SharePoint or OneDrive file as Markdown or text, in pages. Takes any link. \
+        description: "Read a SharePoint or OneDrive file (Word, Excel, PowerPoint, PDF, text, mail, picture) \
+            in pages. Takes any link. \
             A file that you have open reads with your unsaved edits.",
         effect: Effect::Read,
         everyday: true,
@@ -51,7 +54,7 @@ pub(super) fn tool() -> Tool {
         scopes: READ_SCOPES,
         requests: &["GET /shares/{share-id}/driveItem", "GET /drives/{drive-id}/items/{item-id}/content"],
         replaces: &["sp_drive_file_read", "sp_read"],
-        keywords: "content say view show get download summarize section word docx redline review",
+        keywords: "content say view show get download summarize section docx xlsx pptx spreadsheet workbook slides image",
     };
     Tool::new(spec, read)
 }
@@ -67,39 +70,56 @@ async fn read(call: Call, arguments: Arguments) -> Result<Output, ToolError> {
         range: given(arguments.range),
         find: given(arguments.find),
         ids: arguments.ids.unwrap_or_default(),
-        formulas: false,
+        formulas: arguments.formulas.unwrap_or_default(),
     };
     let is_whole = options.range.is_none() && options.find.is_none() && !options.ids;
     let link = Link::parse(&arguments.url)?;
-    let (reading, source_note) = match source(&call, &link, arguments.saved.unwrap_or_default()).await? {
+    let (source, warning) = source(&call, &link, arguments.saved.unwrap_or_default()).await?;
+    let (reading, source_note) = match source {
         Source::Saved(item) => (read_saved(&call, &item, options).await?, None),
         Source::Working(checkout) => (checkout.read(&call, options).await?, Some(checkout.describe_working_copy())),
     };
-    let notes: Vec<&str> = source_note.iter().chain(&reading.notes).map(String::as_str).collect();
-    let page = |text: &str| paging::text_page(&call, text, arguments.cursor.as_deref(), arguments.max_chars);
-    // A text file comes back exactly as it is.
-    if notes.is_empty() || (reading.format == Format::Text && is_whole) {
-        return Ok(page(&reading.text)?.into());
+    if reading.picture.is_some() {
+        return Ok(Output { text: reading.notes.join(" "), picture: reading.picture.clone() });
     }
-    Ok(page(&format!("[{}]\n\n{}", notes.join(" "), reading.text))?.into())
+    // A text file comes back exactly as it is, unless that would mislead.
+    let is_verbatim = reading.format == Format::Text && is_whole;
+    let notes = source_note.iter().chain(&reading.notes).map(String::as_str).filter(|_| !is_verbatim);
+    let notes = warning.into_iter().chain(notes).collect::<Vec<_>>().join(" ");
+    let preface = if notes.is_empty() { notes } else { format!("[{notes}]\n\n") };
+    Ok(paging::text_page(&call, &preface, &reading.text, arguments.cursor.as_deref(), arguments.max_chars)?.into())
 }
 
 enum Source {
-    Saved(DriveItem),
-    Working(Checkout),
+    Saved(Box<DriveItem>),
+    Working(Box<Checkout>),
 }
 
-async fn source(call: &Call, link: &Link, saved: bool) -> Result<Source, ToolError> {
+/// Where the text comes from, with a warning if `sp_edit` at this address would see another.
+async fn source(call: &Call, link: &Link, saved: bool) -> Result<(Source, Option<&'static str>), ToolError> {
     let mut open = if saved { Vec::new() } else { Checkout::all(call).await? };
-    open.retain(Checkout::has_unsaved_edits);
-    if let Some(checkout) = Checkout::named_by(link, &mut open) {
-        call.audit_target(checkout.item().key());
-        return Ok(Source::Working(checkout));
-    }
     // Without `$select`, the answer is sure to hold the download URL.
-    let (item, _) = locate_file(call, link, Purpose::Read, &[]).await?;
+    let item = match locate_file(call, link, Purpose::Read, &[]).await {
+        Ok((item, _)) => item,
+        // Edits stay readable after their file has moved or gone, and while Microsoft cannot be reached.
+        Err(error) => {
+            let checkout = Checkout::named_by(link, &mut open).filter(Checkout::has_unsaved_edits).ok_or(error)?;
+            call.audit_target(checkout.item().key());
+            return Ok((Source::Working(Box::new(checkout)), None));
+        }
+    };
     let reference = item.reference()?;
-    Ok(open.into_iter().find(|checkout| *checkout.item() == reference).map_or(Source::Saved(item), Source::Working))
+    Ok(match open.iter().position(|checkout| *checkout.item() == reference).map(|index| open.swap_remove(index)) {
+        Some(checkout) if checkout.has_unsaved_edits() => (Source::Working(Box::new(checkout)), None),
+        Some(checkout) if checkout.is_behind(&item) => {
+            (Source::Saved(Box::new(item)), Some("This has changed since you opened it. Call sp_open again before editing."))
+        }
+        None if Checkout::named_by(link, &mut open).is_some() => {
+            let warning = "This is not the file that you opened at this address; sp_status shows where that one is now.";
+            (Source::Saved(Box::new(item)), Some(warning))
+        }
+        _ => (Source::Saved(Box::new(item)), None),
+    })
 }
 
 /// The item was just fetched as this caller, so a cached text is never shown to someone who has lost access.
@@ -109,7 +129,24 @@ async fn read_saved(call: &Call, item: &DriveItem, options: ReadOptions) -> Resu
     let key = ReadingKey { owner: call.owner().to_owned(), content, options: options.clone() };
     let read = async {
         let bytes = call.graph.item_bytes(item, call.services.limits.file_bytes).await?;
-        Ok(call.services.parser.read(call.owner(), &item.name, &bytes, options).await?)
+        match call.services.parser.read(call.owner(), &item.name, &bytes, options.clone()).await {
+            Err(ParseError::File(office::Error::NeedsConversion(kind))) => read_converted(call, item, &kind, options).await,
+            reading => Ok(reading?),
+        }
     };
-    call.services.readings.get_or_read(key, read).await
+    call.services.readings.get_or_read(key, item.size, read).await
+}
+
+async fn read_converted(call: &Call, item: &DriveItem, kind: &str, options: ReadOptions) -> Result<Reading, ToolError> {
+    let pdf = call.graph.item_as_pdf(item, call.services.limits.file_bytes).await.map_err(|error| match error.status() {
+        Some(400..500) => ToolError::Caller(format!(
+            "{} is {kind}, which is read through Microsoft's conversion to PDF, and Microsoft would not convert it. \
+             Open it in its own application, or save it in another format. ({error})",
+            item.name
+        )),
+        _ => error.into(),
+    })?;
+    let mut reading = call.services.parser.read(call.owner(), "converted.pdf", &pdf, options).await?;
+    reading.notes.insert(0, format!("This is {kind} as Microsoft converts it to PDF; attachments are not included."));
+    Ok(reading)
 }

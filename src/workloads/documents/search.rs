@@ -6,7 +6,7 @@ use serde::Deserialize;
 use super::last_change;
 use crate::{
     base::text,
-    microsoft::drive::{Hit, Link, Target},
+    microsoft::drive::{Found, Hit, Link, Place, Purpose, Target},
     tool::{Call, Effect, Output, Spec, Tool, ToolError, paging},
 };
 
@@ -49,7 +49,11 @@ pub(super) fn tool() -> Tool {
 
 async fn search(call: Call, arguments: Arguments) -> Result<Output, ToolError> {
     let limit = paging::within("limit", arguments.limit, DEFAULT_LIMIT, 1..=MAX_LIMIT)?;
-    let query = kql(&arguments)?;
+    let folder = match arguments.folder.as_deref().filter(|url| !url.trim().is_empty()) {
+        Some(url) => Some(scope(&call, &Link::parse(url)?).await?),
+        None => None,
+    };
+    let query = kql(&arguments, folder)?;
     let from: usize = call.open_cursor(&query, arguments.cursor.as_deref())?.unwrap_or(0);
     let found = call.graph.search_files(&query, from, limit).await?;
     let hits = found.hits;
@@ -81,7 +85,19 @@ fn describe(hit: &Hit) -> String {
     entry
 }
 
-fn kql(arguments: &Arguments) -> Result<String, ToolError> {
+/// A plain address needs no look-up.
+async fn scope(call: &Call, link: &Link) -> Result<Place, ToolError> {
+    if let [Target::Place(place)] = link.readings.as_slice() {
+        return Ok(place.clone());
+    }
+    let web_url = match call.services.locator.locate(&call.graph, link, Purpose::Read, &[]).await?.0 {
+        Found::Site(site, _) => Some(site.web_url),
+        Found::Item(item) => item.folder.is_some().then_some(item.web_url),
+    };
+    web_url.and_then(|url| Place::of_web_url(&url)).ok_or_else(|| ToolError::caller("`folder` is not a site, library or folder."))
+}
+
+fn kql(arguments: &Arguments, folder: Option<Place>) -> Result<String, ToolError> {
     let words = contained(&arguments.query);
     if words.is_empty() {
         return Err(ToolError::caller("`query` is empty. Give words to search for, or use sp_list to browse."));
@@ -89,12 +105,7 @@ fn kql(arguments: &Arguments) -> Result<String, ToolError> {
     let given =
         |value: &Option<String>| value.as_deref().map(str::trim).filter(|text| !text.is_empty()).map(str::to_owned);
     let mut terms = vec![format!("({words})")];
-    if let Some(folder) = given(&arguments.folder) {
-        let Some(Target::Place(place)) = Link::parse(&folder)?.readings.pop() else {
-            return Err(ToolError::caller(
-                "`folder` must be a plain site, library or folder URL. sp_list shows it for a link.",
-            ));
-        };
+    if let Some(place) = folder {
         terms.push(format!("path:\"{}\"", place.unencoded_url().replace('"', "")));
     }
     if let Some(file_type) = given(&arguments.file_type) {

@@ -119,7 +119,7 @@ impl Content {
     }
 
     /// Setting a column makes a version and moves the eTag, and on an Office file the cTag too
-    /// (PnP Core `FilesTests`).
+    /// (PnP Core `FilesTests`), since SharePoint writes columns into the file's own properties.
     pub fn set_columns(
         &mut self,
         item: ItemKey,
@@ -128,7 +128,10 @@ impl Content {
         switches: &Switches,
     ) -> Result<(), Refusal> {
         self.check_writable(item, stamp)?;
-        let blob = self.current(item, stamp.person, switches).ok_or(Refusal::NotFound)?.blob.clone();
+        let mut blob = self.current(item, stamp.person, switches).ok_or(Refusal::NotFound)?.blob.clone();
+        if switches.rewrite_office_files && is_office_name(&self[item].name) {
+            blob = Blob::rewritten(blob.bytes.to_vec());
+        }
         self.file_mut(item)?.columns.extend(columns);
         self[item].ctag_counter += 3 * u32::from(is_office_name(&self[item].name));
         self.store(item, blob, stamp)

@@ -97,6 +97,10 @@ fn read_part(request: &Value, batch: &Call) -> Result<Part, Failure> {
         in_batch: true,
     };
     call.body = match &request["body"] {
+        // msgraph-sdk-dotnet#2628: also for an action that takes no body by itself.
+        Value::Null if matches!(call.method.as_str(), "POST" | "PUT" | "PATCH") => {
+            return Err(Failure::malformed("A write request needs a Content-Type header and a body."));
+        }
         Value::Null => Bytes::new(),
         _ if call.header("content-type").is_none() => {
             return Err(Failure::malformed("A request with a body needs a Content-Type header."));

@@ -9,6 +9,7 @@ use super::{
     views::identity_set,
 };
 use crate::{
+    conversion,
     content::{ItemKey, Refusal, Revision},
     transfer,
     wire::{Reply, encode_value, iso_time},
@@ -150,7 +151,17 @@ impl Graph<'_> {
 
     /// OneDrive API docs, driveitem_get_content.
     fn content(&self, item: ItemKey) -> Outcome {
-        self.current(item).ok_or(Refusal::NotFound)?;
+        let current = self.current(item).ok_or(Refusal::NotFound)?;
+        if self.query.as_pdf {
+            if conversion::message_to_pdf(&current.blob.bytes).is_none() {
+                return Err(Failure::not_modelled("Converting anything but an Outlook message"));
+            }
+            // The shape is that of microsoft-graph-docs#19495, where a listed format was refused.
+            if self.state.switches.refuses_msg_conversion {
+                return Err(Failure::new(406, "notSupported", "msg").inner("InputFormatNotSupported"));
+            }
+            return Ok(Reply::redirect(transfer::download_url(self.state, item, self.person, None) + "&format=pdf"));
+        }
         if self.call.header("if-none-match").is_some_and(|tag| self.state.content[item].has_tag(tag)) {
             return Ok(Reply::empty(304));
         }

@@ -83,6 +83,7 @@ pub(super) struct Query {
     pub skip_token: Option<String>,
     pub order_by: Option<String>,
     pub conflict_behavior: Option<String>,
+    pub as_pdf: bool,
     /// The options that a next link repeats.
     pub carried: Vec<(String, String)>,
 }
@@ -107,6 +108,7 @@ impl Query {
                     query.top = Some(top.ok_or_else(|| Failure::malformed("$top must be a positive integer."))?);
                 }
                 "orderby" => query.order_by = Some(value.clone()),
+                "format" if value == "pdf" => query.as_pdf = true,
                 "skiptoken" => {
                     query.skip_token = Some(value);
                     continue;

@@ -9,10 +9,13 @@ use super::{
     record::{self, Checkout, Phase},
 };
 use crate::{
-    base::text,
+    base::{crypto, text},
     microsoft::drive::Link,
     tool::{Call, Effect, Output, Spec, Tool, ToolError, paging},
 };
+
+/// The checkout's row is read on every call, so the edits that it remembers are bounded.
+const MAX_BATCHES_BYTES: usize = 256 * 1024;
 
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
@@ -61,12 +64,19 @@ async fn edit(call: Call, arguments: Arguments) -> Result<Output, ToolError> {
     let Some(mut checkout) = claim.checkout else {
         return Err(record::not_open(claim.item.as_ref().map_or("that file", |item| &item.name)));
     };
-    if checkout.0.state.phase == Phase::Uploading {
-        return Err(ToolError::caller(
-            "The last save of this file did not finish. Call sp_save again before editing further.",
-        ));
-    }
+    let _room = call.services.memory.reserve(call.owner(), checkout.size_bytes()).await;
+    settle_save(&call, &mut checkout).await?;
     let bytes = checkout.bytes(&call).await?;
+    let batch = serde_json::json!([arguments.edits, arguments.track]).to_string();
+    let (digest, revision) = (crypto::digest(&batch), checkout.0.state.revision);
+    // A client that lost the answer sends the call again, and "30 days" is still found in "30 days or more".
+    if checkout.0.state.last_batch_digest.as_ref() == Some(&digest) && arguments.revision != Some(revision) {
+        return Ok(format!(
+            "These very edits were the last ones applied, so they were not applied twice. To make them once more, \
+             repeat with revision: {revision}."
+        )
+        .into());
+    }
     check_revision(&checkout, &arguments)?;
 
     let name = checkout.0.state.name.clone();
@@ -75,7 +85,7 @@ async fn edit(call: Call, arguments: Arguments) -> Result<Output, ToolError> {
         now_ms: call.services.clock.now_ms(),
         track: arguments.track.unwrap_or(true),
     };
-    let edited = call.services.parser.edit(call.owner(), &name, &bytes, arguments.edits, options).await?;
+    let edited = call.services.parser.edit(call.owner(), &name, &bytes, arguments.edits.clone(), options.clone()).await?;
     check_size(&call, "The edited file", edited.bytes.len() as u64)?;
     let (edits, tracked) = (text::count(count, "edit"), if edited.tracked { " as tracked changes" } else { "" });
     let heading = if arguments.dry_run == Some(true) {
@@ -84,8 +94,11 @@ async fn edit(call: Call, arguments: Arguments) -> Result<Output, ToolError> {
         format!("Nothing changed: {name} already reads that way.")
     } else {
         checkout.0.copies.working = Some(call.services.store.write_copy(call.owner(), &edited.bytes).await?);
-        checkout.0.state.unsaved_edits += count;
-        checkout.0.state.revision += 1;
+        let state = &mut checkout.0.state;
+        state.unsaved_edits += count;
+        (state.revision, state.last_batch_digest) = (revision + 1, Some(digest));
+        state.batches.iter_mut().for_each(|batches| batches.push((arguments.edits.clone(), options.clone())));
+        state.batches.take_if(|batches| serde_json::json!(batches).to_string().len() > MAX_BATCHES_BYTES);
         checkout.store(&call, Phase::Open).await?;
         format!(
             "Applied {edits} to your working copy of {name}{tracked}; it is now at revision {}. sp_save checks it in.",
@@ -93,6 +106,19 @@ async fn edit(call: Call, arguments: Arguments) -> Result<Output, ToolError> {
         )
     };
     Ok(report(&call, heading, &edited).into())
+}
+
+/// A save that did not finish may have gone further than its caller knows.
+async fn settle_save(call: &Call, checkout: &mut Checkout) -> Result<(), ToolError> {
+    if matches!(checkout.0.state.phase, Phase::Uploading(_) | Phase::Uploaded(_)) {
+        let item = call.graph.item_state(checkout.item()).await?;
+        checkout.reconcile(call, &item).await?;
+    }
+    // SharePoint now holds the working copy, so further edits build on that.
+    if matches!(checkout.0.state.phase, Phase::Uploaded(_)) && checkout.has_unsaved_edits() {
+        (checkout.0.copies.base, checkout.0.state.batches) = (checkout.0.copies.working.clone(), Some(Vec::new()));
+    }
+    Ok(())
 }
 
 /// Ids and positions shift with every edit, and another chat may have made one.

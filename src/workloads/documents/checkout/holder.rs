@@ -49,7 +49,7 @@ impl Holder {
 }
 
 /// By id, else by address, never by display name. `None` if the identity has neither.
-pub(super) async fn is_caller(call: &Call, identity: &Identity) -> Result<Option<bool>, microsoft::Error> {
+async fn is_caller(call: &Call, identity: &Identity) -> Result<Option<bool>, microsoft::Error> {
     #[derive(Deserialize)]
     struct Me {
         mail: Option<String>,

@@ -8,6 +8,7 @@
 mod edit;
 mod holder;
 mod open;
+mod reconcile;
 mod record;
 mod release;
 mod save;

@@ -6,6 +6,7 @@ use serde::Deserialize;
 use super::{
     super::{PRESETS, WRITE_SCOPES, check_size, locate_file},
     holder::{self, Holder},
+    reconcile::{Standing, conflict},
     record::{Checkout, Mark, Phase, State},
 };
 use crate::{
@@ -61,41 +62,36 @@ async fn open(call: Call, arguments: Arguments) -> Result<Output, ToolError> {
         // The call that held the lease before us may have changed the file since it was looked up.
         item = call.graph.item_state(&reference).await?;
     }
-    let holder = Holder::of(&call, &item).await?;
-    let was_ours = claim.checkout.as_ref().is_some_and(|earlier| !earlier.is_saved());
-    match &holder {
-        Holder::Other(name) => return Err(holder::checked_out_to(&item.name, name)),
-        Holder::Caller | Holder::Unnamed if !was_ours && arguments.adopt != Some(true) => {
-            return Err(held_elsewhere(&call, &item, holder).await);
-        }
-        _ => {}
-    }
-
+    let _room = call.services.memory.reserve(call.owner(), item.size).await;
+    let (holder, adopt) = (Holder::of(&call, &item).await?, arguments.adopt == Some(true));
+    let is_ours = claim.checkout.as_ref().is_some_and(|earlier| !earlier.is_saved() && earlier.is_held_in(&item, &holder));
     let mut checkout = claim.checkout.unwrap_or_else(|| {
         Checkout(CheckoutRow::new(call.owner().to_owned(), &reference.key(), State::opening(&call, &item, reference)))
     });
-    let is_unchanged = was_ours && checkout.0.state.mark.has_content_of(&item);
-    let has_copy = checkout.0.copies.base.is_some();
-    let report = if checkout.has_unsaved_edits() || (has_copy && is_unchanged && holder.may_be_caller()) {
+    let mut earlier_save = String::new();
+    if checkout.has_unsaved_edits() || (is_ours && checkout.0.copies.base.is_some()) {
         checkout.add_alias(target.alias());
-        resume(&call, &mut checkout, &item, &holder).await?
-    } else {
-        check_size(&call, &item.name, item.size)?;
-        check_room(&call, item.size).await?;
-        let mut state = State::opening(&call, &item, checkout.item().clone());
-        if was_ours {
-            let earlier = &mut checkout.0.state;
-            state.aliases = std::mem::take(&mut earlier.aliases);
-            state.base_version = earlier.base_version.take().filter(|_| holder.may_be_caller()).or(state.base_version);
+        match checkout.reconcile(&call, &item).await? {
+            Standing::Saved(report) => earlier_save = format!("\nYour last save had gone through: {report}"),
+            standing => return Ok(resume(&call, &mut checkout, &item, standing, adopt).await?.into()),
         }
-        state.revision = checkout.0.state.revision + u64::from(has_copy);
-        state.has_outside_changes = holder.may_be_caller() && (!is_unchanged || checkout.0.state.has_outside_changes);
-        (checkout.0.state, checkout.0.copies, checkout.0.expires_at_ms) = (state, Copies::default(), None);
-        checkout.add_alias(target.alias());
-        start(&call, &mut checkout, item, &holder).await?
-    };
-    drop(claim.lease);
-    Ok(report.into())
+    }
+    if holder != Holder::Nobody && !is_ours && !(adopt && holder.may_be_caller()) {
+        return Err(held_elsewhere(&call, &item, holder).await.and(earlier_save.trim_start()));
+    }
+
+    check_size(&call, &item.name, item.size)?;
+    check_room(&call, item.size).await?;
+    let (mut state, earlier) = (State::opening(&call, &item, checkout.item().clone()), &checkout.0.state);
+    state.revision = earlier.revision + u64::from(checkout.0.copies.base.is_some());
+    state.has_outside_changes = holder != Holder::Nobody;
+    if is_ours {
+        state.base_version = earlier.base_version.clone();
+        state.has_outside_changes = earlier.has_outside_changes || !earlier.mark.has_content_of(&item);
+    }
+    (checkout.0.state, checkout.0.copies, checkout.0.expires_at_ms) = (state, Copies::default(), None);
+    checkout.add_alias(target.alias());
+    Ok((start(&call, &mut checkout, item, &holder).await? + &earlier_save).into())
 }
 
 impl State {
@@ -109,8 +105,11 @@ impl State {
             mark: Mark::of(item),
             base_mark: Mark::of(item),
             base_version: item.version().filter(|_| item.checked_out_by().is_none()).map(str::to_owned),
+            held_version: None,
             has_outside_changes: false,
             unsaved_edits: 0,
+            batches: Some(Vec::new()),
+            last_batch_digest: None,
             revision: 0,
             opened_at_ms: call.services.clock.now_ms(),
         }
@@ -118,6 +117,9 @@ impl State {
 }
 
 async fn held_elsewhere(call: &Call, item: &DriveItem, holder: Holder) -> ToolError {
+    if let Holder::Other(name) = &holder {
+        return holder::checked_out_to(&item.name, name);
+    }
     let adopt = "repeat with adopt: true to go on with that checkout here; what was saved under it stays";
     ToolError::Caller(match holder.name(call, item).await {
         None => format!(
@@ -141,35 +143,44 @@ async fn check_room(call: &Call, size_bytes: u64) -> Result<(), ToolError> {
     )))
 }
 
-/// A repeated open never touches the working copy. A checkout that was lost is taken again if the file is as it was.
-async fn resume(call: &Call, checkout: &mut Checkout, item: &DriveItem, holder: &Holder) -> Result<String, ToolError> {
-    let (name, edits) = (&item.name, checkout.edit_count());
-    if checkout.was_undone(item) {
-        (checkout.0.state.mark, checkout.0.state.phase) = (Mark::of(item), Phase::Open);
-    }
-    let phase = checkout.0.state.phase.clone();
-    if matches!(phase, Phase::Uploading | Phase::Uploaded { .. }) {
-        checkout.store(call, phase).await?;
-        return Ok(format!(
-            "{name} is already open, with {edits}, and its last save did not finish. Call sp_save again."
-        ));
-    }
-    let changed = || super::save::stale(item, holder);
-    if !checkout.0.state.mark.has_content_of(item) {
-        return Err(changed());
-    }
-    if *holder == Holder::Nobody {
-        let (locked, _) = lock(call, checkout, item).await.map_err(|failure| failure.error)?;
-        if !checkout.0.state.mark.has_content_of(&locked) {
-            return Err(changed());
+/// A repeated open never drops edits. A checkout that was lost is taken again if the file is as it was.
+async fn resume(call: &Call, checkout: &mut Checkout, item: &DriveItem, standing: Standing, adopt: bool) -> Result<String, ToolError> {
+    let state = &checkout.0.state;
+    let is_as_it_was = state.mark.has_content_of(item) || state.base_mark.has_content_of(item);
+    match standing {
+        Standing::Changed => return Err(conflict(call, item, None).await),
+        Standing::Lost(holder) if is_as_it_was && (holder == Holder::Nobody || (adopt && holder.may_be_caller())) => {
+            let state = &mut checkout.0.state;
+            (state.mark, state.held_version, state.has_outside_changes) = (Mark::of(item), None, holder != Holder::Nobody);
+            state.base_version = item.version().filter(|_| holder == Holder::Nobody).map(str::to_owned);
+            checkout.store(call, Phase::Open).await?;
+            let held = match holder {
+                Holder::Nobody => lock(call, checkout, item).await.map_err(|failure| failure.error)?.0,
+                _ => item.clone(),
+            };
+            if !checkout.0.state.mark.has_content_of(&held) {
+                return Err(conflict(call, &held, None).await);
+            }
+            checkout.mark_held(&held);
         }
+        Standing::Lost(holder) => return Err(conflict(call, item, Some(holder)).await),
+        Standing::Held | Standing::Saved(_) => {}
     }
-    checkout.follow(item);
-    checkout.store(call, Phase::Open).await?;
-    Ok(format!(
-        "{name} is already open and checked out to you, at revision {} with {edits}.",
-        checkout.0.state.revision
-    ))
+    let (phase, advice) = match checkout.0.state.phase.clone() {
+        phase @ (Phase::Uploading(_) | Phase::Uploaded(_)) => (phase, " Its last save did not finish; call sp_save again."),
+        _ => (Phase::Open, ""),
+    };
+    checkout.store(call, phase).await?;
+    let (revision, edits) = (checkout.0.state.revision, checkout.edit_count());
+    Ok(format!("{} is already open and checked out to you, at revision {revision} with {edits}.{advice}", item.name))
+}
+
+impl Checkout {
+    fn mark_held(&mut self, held: &DriveItem) {
+        let state = &mut self.0.state;
+        (state.mark, state.base_mark) = (Mark::of(held), Mark::of(held));
+        state.held_version = held.version().map(str::to_owned);
+    }
 }
 
 async fn start(call: &Call, checkout: &mut Checkout, item: DriveItem, holder: &Holder) -> Result<String, ToolError> {
@@ -195,7 +206,7 @@ async fn start(call: &Call, checkout: &mut Checkout, item: DriveItem, holder: &H
         call.services.parser.check_editable(call.owner(), &item.name, &bytes),
     );
     checkout.0.copies.base = Some(copy_id?);
-    (checkout.0.state.mark, checkout.0.state.base_mark) = (Mark::of(&item), Mark::of(&item));
+    checkout.mark_held(&item);
     checkout.store(call, Phase::Open).await?;
 
     let state = &checkout.0.state;

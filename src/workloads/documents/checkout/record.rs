@@ -18,6 +18,13 @@ use crate::{
 
 const LEASE_PATIENCE: Duration = Duration::from_secs(30);
 
+/// What a save was asked for.
+#[derive(Clone, PartialEq, Serialize, Deserialize)]
+pub(super) struct Request {
+    pub comment: String,
+    pub publish: bool,
+}
+
 #[derive(Clone, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub(super) enum Phase {
@@ -25,16 +32,11 @@ pub(super) enum Phase {
     Opening,
     Open,
     /// The upload may have arrived.
-    Uploading,
-    /// SharePoint has the working copy; the check-in, with this comment, may have been made.
-    Uploaded {
-        comment: String,
-    },
-    /// Kept for a while, so that a repeated save gets the same answer.
-    Saved {
-        comment: String,
-        report: String,
-    },
+    Uploading(Request),
+    /// SharePoint has the working copy; the check-in may have been made.
+    Uploaded(Request),
+    /// Kept for a while with its report, so that a repeated save gets the same answer.
+    Saved(Request, String),
     /// The checkout may have been discarded.
     Releasing,
 }
@@ -46,18 +48,24 @@ pub(super) struct Mark {
     etag: Option<String>,
     ctag: Option<String>,
     hash: Option<String>,
+    size_bytes: u64,
 }
 
 impl Mark {
     pub fn of(item: &DriveItem) -> Self {
-        Self { etag: item.e_tag.clone(), ctag: item.c_tag.clone(), hash: item.hash().map(str::to_owned) }
+        Self { etag: item.e_tag.clone(), ctag: item.c_tag.clone(), hash: item.hash().map(str::to_owned), size_bytes: item.size }
+    }
+
+    /// Whether nothing at all has happened to the file: a check-in, a discard and a column each move the eTag.
+    pub fn is_exactly(&self, item: &DriveItem) -> bool {
+        self.etag.is_some() && self.etag == item.e_tag
     }
 
     /// Tags also move with a rename, a column or background processing, so the hash decides where there is one.
     pub fn has_content_of(&self, item: &DriveItem) -> bool {
         match (self.hash.as_deref(), item.hash()) {
             (Some(known), Some(current)) => known == current,
-            _ => (self.etag.is_some() && self.etag == item.e_tag) || (self.ctag.is_some() && self.ctag == item.c_tag),
+            _ => self.is_exactly(item) || (self.ctag.is_some() && self.ctag == item.c_tag),
         }
     }
 }
@@ -76,9 +84,15 @@ pub(super) struct State {
     pub base_mark: Mark,
     /// The version that was current before the checkout.
     pub base_version: Option<String>,
+    /// The label that the file has under our checkout.
+    pub held_version: Option<String>,
     /// The checkout holds, or may hold, changes that were not made through this server.
     pub has_outside_changes: bool,
     pub unsaved_edits: usize,
+    /// What turns the base copy into the working copy, unless that grew too large to keep.
+    pub batches: Option<Vec<(Vec<office::Edit>, office::EditOptions)>>,
+    /// Of the last batch, to recognise it if a client sends it again.
+    pub last_batch_digest: Option<String>,
     /// Counts the batches applied, so that an edit by position can say which text it was written against.
     pub revision: u64,
     pub opened_at_ms: i64,
@@ -98,22 +112,27 @@ fn changed_meanwhile() -> ToolError {
     ToolError::caller("Another of your calls changed this checkout meanwhile. Look at sp_status, then try again.")
 }
 
+async fn read_copy(call: &Call, copy_id: &str) -> Result<Bytes, ToolError> {
+    Ok(call.services.store.read_copy(call.owner(), copy_id).await?.ok_or_else(changed_meanwhile)?.into())
+}
+
 impl Checkout {
+    /// The files that the caller has open.
     pub async fn all(call: &Call) -> Result<Vec<Self>, ToolError> {
-        Ok(call.services.store.checkouts_of(call.owner()).await?.into_iter().map(Self).collect())
+        let rows = call.services.store.checkouts_of(call.owner()).await?;
+        Ok(rows.into_iter().map(Self).filter(|checkout| !checkout.is_saved()).collect())
     }
 
-    /// Takes out the one checkout that the link is known to mean. If a path has meant two files, Graph must decide.
+    pub async fn with_edits(call: &Call) -> Result<Vec<Self>, ToolError> {
+        Ok(Self::all(call).await?.into_iter().filter(Self::has_unsaved_edits).collect())
+    }
+
+    /// Takes out the one open checkout that the link is known to mean. If a path has meant two files, Graph must decide.
     pub fn named_by(link: &Link, checkouts: &mut Vec<Self>) -> Option<Self> {
         let alias = link.alias()?;
-        let named = |saved: bool| -> Vec<usize> {
-            let fits = |checkout: &Self| checkout.is_saved() == saved && checkout.0.state.aliases.contains(&alias);
-            (0..checkouts.len()).filter(|&index| fits(&checkouts[index])).collect()
-        };
-        match (named(false).as_slice(), named(true).as_slice()) {
-            (&[only], _) | (&[], &[only]) => Some(checkouts.swap_remove(only)),
-            _ => None,
-        }
+        let mut named = (0..checkouts.len()).filter(|&index| checkouts[index].0.state.aliases.contains(&alias));
+        let only = named.next().filter(|_| named.next().is_none())?;
+        Some(checkouts.swap_remove(only))
     }
 
     pub(super) async fn claim(call: &Call, link: &Link) -> Result<Claim, ToolError> {
@@ -137,8 +156,21 @@ impl Checkout {
         &self.0.state.item
     }
 
+    pub fn name(&self) -> &str {
+        &self.0.state.name
+    }
+
     pub(super) fn is_saved(&self) -> bool {
-        matches!(self.0.state.phase, Phase::Saved { .. })
+        matches!(self.0.state.phase, Phase::Saved(..))
+    }
+
+    pub fn size_bytes(&self) -> u64 {
+        self.0.state.mark.size_bytes
+    }
+
+    /// Whether SharePoint's content has moved on from what the copies were made of.
+    pub fn is_behind(&self, item: &DriveItem) -> bool {
+        self.0.state.phase == Phase::Open && !self.0.state.mark.has_content_of(item)
     }
 
     pub fn has_unsaved_edits(&self) -> bool {
@@ -184,23 +216,29 @@ impl Checkout {
         call.services.store.delete_checkout(&self.0).await?.then_some(()).ok_or_else(changed_meanwhile)
     }
 
-    fn copy_id(&self) -> Result<&String, ToolError> {
+    /// Changes with every edit.
+    pub fn copy_id(&self) -> Result<&String, ToolError> {
         let copies = &self.0.copies;
         copies.working.as_ref().or(copies.base.as_ref()).ok_or_else(|| self.not_open())
     }
 
     pub(super) fn not_open(&self) -> ToolError {
         let name = &self.0.state.name;
-        match self.0.state.phase {
+        match &self.0.state.phase {
+            Phase::Saved(_, report) => not_open(name).and(&format!("Your last save is finished: {report}")),
             Phase::Opening => ToolError::Caller(format!("Opening {name} did not finish. Call sp_open again.")),
             _ => not_open(name),
         }
     }
 
     /// The file with its edits so far.
-    pub(super) async fn bytes(&self, call: &Call) -> Result<Bytes, ToolError> {
-        let bytes = call.services.store.read_copy(call.owner(), self.copy_id()?).await?;
-        Ok(bytes.ok_or_else(changed_meanwhile)?.into())
+    pub async fn bytes(&self, call: &Call) -> Result<Bytes, ToolError> {
+        read_copy(call, self.copy_id()?).await
+    }
+
+    /// The file as it was opened.
+    pub async fn base_bytes(&self, call: &Call) -> Result<Bytes, ToolError> {
+        read_copy(call, self.0.copies.base.as_ref().ok_or_else(|| self.not_open())?).await
     }
 
     pub async fn read(&self, call: &Call, options: ReadOptions) -> Result<Arc<Reading>, ToolError> {
@@ -210,7 +248,7 @@ impl Checkout {
             let bytes = self.bytes(call).await?;
             Ok(call.services.parser.read(call.owner(), &self.0.state.name, &bytes, options).await?)
         };
-        call.services.readings.get_or_read(key, read).await
+        call.services.readings.get_or_read(key, self.size_bytes(), read).await
     }
 }
 

@@ -6,10 +6,11 @@ use serde::Deserialize;
 use super::{
     super::{PRESETS, WRITE_SCOPES},
     holder::{self, Holder},
+    reconcile::Standing,
     record::{Checkout, Phase},
 };
 use crate::{
-    microsoft::drive::{DriveItem, Link},
+    microsoft::{self, drive::{DriveItem, Link}},
     tool::{Call, Effect, Output, Spec, Tool, ToolError},
 };
 
@@ -45,46 +46,68 @@ pub(super) fn tool() -> Tool {
 }
 
 async fn release(call: Call, arguments: Arguments) -> Result<Output, ToolError> {
-    let link = Link::parse(&arguments.url)?;
-    let claim = Checkout::claim(&call, &link).await?;
-    let mut checkout = match (claim.checkout, claim.item) {
-        (Some(checkout), _) if !checkout.is_saved() => checkout,
-        (_, Some(item)) => return not_ours(&call, &item).await,
-        (Some(saved), None) => return not_ours(&call, &call.graph.item_state(saved.item()).await?).await,
-        (None, None) => return Ok("That file was already released.".to_owned().into()),
+    let claim = Checkout::claim(&call, &Link::parse(&arguments.url)?).await?;
+    let Some(mut checkout) = claim.checkout.filter(|checkout| !checkout.is_saved()) else {
+        return match claim.item {
+            Some(item) => not_ours(&call, &item).await,
+            None => Ok("That file is no longer open here; another of your calls has just closed it.".to_owned().into()),
+        };
     };
-    let held = held_by_caller(&call, &checkout).await?;
-    let state = &checkout.0.state;
-    let name = state.name.clone();
-    let mut losses = Vec::new();
-    if checkout.has_unsaved_edits() {
-        losses.push(format!("your {} (revision {})", checkout.edit_count(), state.revision));
-    }
-    if held.as_ref().is_some_and(|item| state.has_outside_changes || !state.mark.has_content_of(item)) {
-        losses.push("whatever was saved to it from Word, the browser or another app under this checkout".to_owned());
-    }
-    if !losses.is_empty() {
-        call.confirm(format!("Releasing {name} would drop {}. This cannot be undone.", losses.join(", and ")))?;
-    }
-    if held.is_some() {
-        checkout.store(&call, Phase::Releasing).await?;
-        if let Err(error) = call.graph.send(&checkout.item().discard_checkout()).await
-            && held_by_caller(&call, &checkout).await.map_err(|error| error.and(STILL_HELD))?.is_some()
-        {
-            return Err(holder::explain(&name, error).and(STILL_HELD));
+    let item = match call.graph.item_state(checkout.item()).await {
+        Err(error) if matches!(error.status(), Some(403 | 404)) => return forget(&call, &checkout, &error).await,
+        item => item?,
+    };
+    if matches!(checkout.0.state.phase, Phase::Uploading(_) | Phase::Uploaded(_)) {
+        let _room = call.services.memory.reserve(call.owner(), item.size).await;
+        if let Standing::Saved(report) = checkout.reconcile(&call, &item).await? {
+            return Ok(format!("There was nothing to release: your last save had gone through. {report}").into());
         }
     }
+    let (is_held, state) = (is_held(&call, &checkout, &item).await?, &checkout.0.state);
+    // The checkout itself may move the eTag, and an unfinished open has not seen it since.
+    let is_untouched = if state.phase == Phase::Opening { state.mark.has_content_of(&item) } else { state.mark.is_exactly(&item) };
+    let outside = "whatever was changed from Word, the browser or another app under this checkout";
+    let outside = (is_held && (state.has_outside_changes || !is_untouched)).then(|| outside.to_owned());
+    let (name, losses) = (&item.name, own_losses(&checkout).into_iter().chain(outside).collect::<Vec<_>>().join(", and "));
+    if !losses.is_empty() {
+        call.confirm(format!("Releasing {name} would drop {losses}. This cannot be undone."))?;
+    }
+    if is_held {
+        discard(&call, &mut checkout).await.map_err(|error| error.and(STILL_HELD))?;
+    }
     checkout.delete(&call).await?;
-    let dropped = if losses.is_empty() { String::new() } else { format!(" Dropped {}.", losses.join(", and ")) };
-    Ok(format!("Released {name}: you no longer have it checked out, and no version was made.{dropped}").into())
+    let outcome = if is_held { "no version was made" } else { "its checkout here had already ended, and SharePoint was left as it is" };
+    let dropped = if losses.is_empty() { String::new() } else { format!(" Dropped {losses}.") };
+    Ok(format!("Released {name}; {outcome}.{dropped}").into())
 }
 
-async fn held_by_caller(call: &Call, checkout: &Checkout) -> Result<Option<DriveItem>, ToolError> {
-    match call.graph.item_state(checkout.item()).await {
-        Ok(item) => Ok(Holder::of(call, &item).await?.may_be_caller().then_some(item)),
-        Err(error) if holder::is_gone(&error) => Ok(None),
-        Err(error) => Err(error.into()),
+fn own_losses(checkout: &Checkout) -> Option<String> {
+    checkout.has_unsaved_edits().then(|| format!("your {} (revision {})", checkout.edit_count(), checkout.0.state.revision))
+}
+
+async fn is_held(call: &Call, checkout: &Checkout, item: &DriveItem) -> Result<bool, ToolError> {
+    Ok(checkout.is_held_in(item, &Holder::of(call, item).await?))
+}
+
+async fn discard(call: &Call, checkout: &mut Checkout) -> Result<(), ToolError> {
+    // An open that did not finish stays one, since it has no copy to go back to.
+    if checkout.0.state.phase != Phase::Opening {
+        checkout.store(call, Phase::Releasing).await?;
     }
+    let Err(error) = call.graph.send(&checkout.item().discard_checkout()).await else { return Ok(()) };
+    match is_held(call, checkout, &call.graph.item_state(checkout.item()).await?).await? {
+        true => Err(holder::explain(checkout.name(), error)),
+        false => Ok(()),
+    }
+}
+
+/// Graph sometimes reports a file as missing when it is not, so the record goes only with the person's agreement.
+async fn forget(call: &Call, checkout: &Checkout, error: &microsoft::Error) -> Result<Output, ToolError> {
+    let cause = if holder::is_gone(error) { "was deleted or moved to another library" } else { "is now closed to you" };
+    let (name, losses) = (checkout.name(), own_losses(checkout).unwrap_or_else(|| "its record here".to_owned()));
+    call.confirm(format!("SharePoint says that {name} {cause}, so its checkout cannot be discarded. Releasing would drop {losses}."))?;
+    checkout.delete(call).await?;
+    Ok(format!("Dropped {losses}. If {name} still exists, it may still be checked out to you; a site owner can discard that.").into())
 }
 
 /// A checkout that was not made here is never discarded: only its maker knows what it holds.

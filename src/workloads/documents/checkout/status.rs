@@ -49,7 +49,6 @@ async fn status(call: Call, arguments: Arguments) -> Result<Output, ToolError> {
     let limit = paging::within("limit", arguments.limit, DEFAULT_LIMIT, 1..=MAX_LIMIT)?;
     let after = call.open_cursor("", arguments.cursor.as_deref())?;
     let mut open = Checkout::all(&call).await?;
-    open.retain(|checkout| !checkout.is_saved());
     let mut page = format!("You have {} open here.", text::count(open.len(), "file"));
     open.retain(|checkout| Some(order(checkout)) > after);
     open.sort_by_cached_key(order);
@@ -67,24 +66,25 @@ async fn describe(call: &Call, checkout: &Checkout, item: Result<DriveItem, micr
     let state = &checkout.0.state;
     let (name, url) = item.as_ref().map_or((&state.name, &state.url), |item| (&item.name, &item.web_url));
     let seen = match &item {
-        Ok(item) => Holder::of(call, item).await.map(|holder| (holder, state.mark.has_content_of(item))),
+        Ok(item) => Holder::of(call, item).await.map(|holder| (item, holder)),
         Err(error) => Err(error.clone()),
     };
     let in_sharepoint = match seen {
-        Ok((Holder::Caller | Holder::Unnamed, true)) => "checked out to you".to_owned(),
-        Ok((Holder::Caller | Holder::Unnamed, false)) => {
-            "checked out to you, and changed since you opened it".to_owned()
+        Ok((item, holder)) if checkout.is_held_in(item, &holder) => {
+            format!("checked out to you{}", if checkout.is_behind(item) { ", and changed since you opened it" } else { "" })
         }
-        Ok((Holder::Other(holder), _)) => format!("now checked out to {holder}"),
-        Ok((Holder::Nobody, _)) => "no longer checked out to you".to_owned(),
+        Ok((_, Holder::Caller)) => "now under a newer checkout of yours, made elsewhere".to_owned(),
+        Ok((item, holder)) => {
+            holder.name(call, item).await.map_or("no longer checked out to you".to_owned(), |name| format!("now checked out to {name}"))
+        }
         Err(error) if holder::is_gone(&error) => "deleted, or moved to another library".to_owned(),
         Err(error) => format!("state unknown ({error})"),
     };
     let unfinished = match state.phase {
         Phase::Opening => "; sp_open did not finish, repeat it",
-        Phase::Uploading | Phase::Uploaded { .. } => "; sp_save did not finish, repeat it",
+        Phase::Uploading(_) | Phase::Uploaded(_) => "; sp_save did not finish, repeat it",
         Phase::Releasing => "; sp_release did not finish, repeat it",
-        Phase::Open | Phase::Saved { .. } => "",
+        Phase::Open | Phase::Saved(..) => "",
     };
     let age = text::age(call.services.clock.now_ms() - state.opened_at_ms);
     format!("- {name}: opened {age} ago, {}, {in_sharepoint}{unfinished}\n  {url}", checkout.edit_count())

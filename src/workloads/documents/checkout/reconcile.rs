@@ -1,0 +1,178 @@
+//! Works out where a checkout stands from what SharePoint shows, and brings our record up to date.
+//!
+//! A step whose answer was lost is recognised here rather than repeated. Only content counts as proof that
+//! SharePoint has the edits: a comment or an author can be the same by chance.
+
+use bytes::Bytes;
+use office::ReadOptions;
+
+use super::{
+    holder::Holder,
+    record::{Checkout, Mark, Phase, Request},
+};
+use crate::{
+    base::{clock::DAY_MS, text},
+    microsoft::drive::{DriveItem, version_number},
+    store::Copies,
+    tool::{Call, ToolError},
+};
+
+const REMEMBER_SAVE_MS: i64 = DAY_MS;
+
+pub(super) enum Standing {
+    /// Our checkout stands, and the working copy builds on what SharePoint holds.
+    Held,
+    /// Our checkout stands, but its text was changed elsewhere.
+    Changed,
+    /// Our checkout has ended, and no version is known to hold the edits.
+    Lost(Holder),
+    /// Our checkout ended in a version that holds the edits; this is its report.
+    Saved(String),
+}
+
+impl Checkout {
+    /// The same person may have ended our checkout and taken another since. Each has a label of its own,
+    /// which only its holder sees.
+    pub(super) fn is_held_in(&self, item: &DriveItem, holder: &Holder) -> bool {
+        let state = &self.0.state;
+        let own_label = state.held_version.as_deref().filter(|label| Some(*label) != state.base_version.as_deref());
+        let is_another = own_label.zip(item.version()).is_some_and(|(own, current)| own != current);
+        holder.may_be_caller() && (state.mark.is_exactly(item) || !is_another)
+    }
+
+    pub(super) async fn reconcile(&mut self, call: &Call, item: &DriveItem) -> Result<Standing, ToolError> {
+        self.follow(item);
+        let (holder, phase) = (Holder::of(call, item).await?, self.0.state.phase.clone());
+        if !self.is_held_in(item, &holder) {
+            if let Phase::Uploaded(request) = &phase
+                && !self.was_undone(item)
+                && let Some(report) = self.find_check_in(call, item, &holder, request).await?
+            {
+                return Ok(Standing::Saved(report));
+            }
+            if matches!(phase, Phase::Uploading(_) | Phase::Uploaded(_)) {
+                self.store(call, Phase::Open).await?;
+            }
+            return Ok(Standing::Lost(holder));
+        }
+        if self.0.state.mark.has_content_of(item) {
+            return Ok(Standing::Held);
+        }
+
+        let theirs = call.graph.item_bytes(item, call.services.limits.file_bytes).await?;
+        if let Phase::Uploading(request) | Phase::Uploaded(request) = phase.clone()
+            && self.reads_alike(call, &theirs, &self.bytes(call).await?).await
+        {
+            self.0.state.mark = Mark::of(item);
+            self.store(call, Phase::Uploaded(request)).await?;
+            return Ok(Standing::Held);
+        }
+        // Once an upload has arrived, a file that reads like the base means that someone undid it.
+        let is_rebased = !matches!(phase, Phase::Uploaded(_)) && self.rebase(call, item, theirs).await?;
+        self.0.state.has_outside_changes = true;
+        self.store(call, Phase::Open).await?;
+        Ok(if is_rebased { Standing::Held } else { Standing::Changed })
+    }
+
+    /// SharePoint rewrites an Office file when it is uploaded and when a column is set, so bytes alone do not tell.
+    async fn reads_alike(&self, call: &Call, left: &[u8], right: &[u8]) -> bool {
+        let options = ReadOptions { ids: true, formulas: true, ..ReadOptions::default() };
+        let read = async |bytes| call.services.parser.read(call.owner(), self.name(), bytes, options.clone()).await.ok();
+        left == right || read(left).await.zip(read(right).await).is_some_and(|(left, right)| left.picture.is_none() && left.text == right.text)
+    }
+
+    /// If only properties or formatting changed elsewhere, the edits are made again on the newer file.
+    /// Uploading the working copy as it is would undo that change.
+    async fn rebase(&mut self, call: &Call, item: &DriveItem, theirs: Bytes) -> Result<bool, ToolError> {
+        let (services, mut working) = (&call.services, None);
+        if self.has_unsaved_edits() {
+            let Some(batches) = self.0.state.batches.clone() else { return Ok(false) };
+            if !self.reads_alike(call, &theirs, &self.base_bytes(call).await?).await {
+                return Ok(false);
+            }
+            let mut bytes = theirs.to_vec();
+            for (edits, options) in batches {
+                let Ok(edited) = services.parser.edit(call.owner(), self.name(), &bytes, edits, options).await else { return Ok(false) };
+                bytes = edited.bytes;
+            }
+            working = Some(services.store.write_copy(call.owner(), &bytes).await?);
+        } else {
+            self.0.state.revision += 1;
+        }
+        self.0.copies = Copies { base: Some(services.store.write_copy(call.owner(), &theirs).await?), working };
+        self.0.state.mark = Mark::of(item);
+        Ok(true)
+    }
+
+    /// If our checkout ended in a check-in, that made the first version after the base.
+    async fn find_check_in(&mut self, call: &Call, item: &DriveItem, holder: &Holder, request: &Request) -> Result<Option<String>, ToolError> {
+        let mut versions = call.graph.versions(self.item()).await?;
+        versions.retain(|version| *holder != Holder::Caller || Some(version.id.as_str()) != item.version());
+        let base = self.0.state.base_version.as_deref().and_then(version_number);
+        let first_after_base = base.and_then(|base| versions.iter().rposition(|version| version_number(&version.id) > Some(base)));
+        let position = first_after_base.unwrap_or(0);
+        let Some(version) = versions.get(position) else { return Ok(None) };
+        let is_current = position == 0 && *holder != Holder::Caller;
+        let comment = match is_current {
+            true => Some(call.graph.item_field(self.item(), "_CheckinComment").await?.unwrap_or_default()),
+            false => call.graph.check_in_comments(item).await.ok().and_then(|mut comments| comments.remove(&version.id)),
+        };
+        // Without versioning, or for a checkout that we adopted, no label shows that there was a check-in at all.
+        if first_after_base.is_none() && comment.as_deref().map(text::one_line) != Some(text::one_line(&request.comment)) {
+            return Ok(None);
+        }
+        if !(is_current && self.0.state.mark.has_content_of(item)) {
+            let theirs = call.graph.version_bytes(item, version, position == 0, call.services.limits.file_bytes).await?;
+            if !self.reads_alike(call, &theirs, &self.bytes(call).await?).await {
+                return Ok(None);
+            }
+        }
+        Ok(Some(self.record_save(call, request, Some(&version.id), comment.as_deref()).await))
+    }
+
+    /// Drops the copies, now that a version holds the edits, and returns the report. `label` and `comment` are
+    /// what SharePoint shows, where that could be read.
+    pub(super) async fn record_save(&mut self, call: &Call, request: &Request, label: Option<&str>, comment: Option<&str>) -> String {
+        let version = label.map_or("a version whose number could not be read back".to_owned(), |label| format!("version {label}"));
+        let comment = comment.map(|comment| format!(", with the comment \"{}\"", text::one_line(comment))).unwrap_or_default();
+        let kind = match (label.map(|label| label.ends_with(".0")), request.publish) {
+            (Some(true), false) => " It is a major version, so readers see it: this library may keep no drafts.",
+            (Some(false), true) => " It is still a draft: this library may need approval to publish.",
+            _ => "",
+        };
+        let report = format!("Saved {} as {version} and checked it in{comment}.{kind}\n{}", self.name(), self.0.state.url);
+        label.inspect(|label| call.audit_version(label));
+        (self.0.copies, self.0.state.unsaved_edits, self.0.state.batches) = (Copies::default(), 0, None);
+        self.0.expires_at_ms = Some(call.services.clock.now_ms() + REMEMBER_SAVE_MS);
+        if let Err(error) = self.store(call, Phase::Saved(request.clone(), report.clone())).await {
+            tracing::warn!(?error, "a finished save could not be recorded; the next call will recognise it");
+        }
+        report
+    }
+}
+
+/// Why the working copy cannot be saved as things stand.
+pub(super) async fn conflict(call: &Call, item: &DriveItem, lost_to: Option<Holder>) -> ToolError {
+    const START_AGAIN: &str = "sp_release, sp_open and edit again";
+    let (what, next) = match lost_to {
+        None => (
+            "was changed outside this server while you had it open".to_owned(),
+            format!("To keep that change, check the file in from Word or the browser; then {START_AGAIN}."),
+        ),
+        Some(Holder::Caller) => (
+            "is under a newer checkout of yours, from Word, the browser or another app".to_owned(),
+            "sp_open with adopt: true goes on with it here, if its text is unchanged.".to_owned(),
+        ),
+        Some(holder) => (
+            holder.name(call, item).await.map_or("is no longer checked out to you".to_owned(), |name| format!("is now checked out to {name}")),
+            format!("Once it is free, sp_open takes it again with your edits if it is unchanged; if not, {START_AGAIN}."),
+        ),
+    };
+    let editor = item.last_modified_by.user.as_ref().and_then(|user| user.describe());
+    ToolError::Caller(format!(
+        "Conflict: {} {what}{}, so nothing was overwritten and no version was made. Your edits are kept: sp_diff \
+         shows them, and sp_read with saved: true shows SharePoint's text. {next}",
+        item.name,
+        editor.map(|name| format!("; it was last changed by {name}")).unwrap_or_default(),
+    ))
+}

@@ -1,0 +1,138 @@
+//! `sp_create`: a new Word document, workbook or text file. It never replaces a file.
+
+use bytes::Bytes;
+use office::{EditOptions, NewFile, NewSheet};
+use schemars::JsonSchema;
+use serde::Deserialize;
+use serde_json::Value;
+
+use super::{PRESETS, WRITE_SCOPES, check_comment, check_size, locate_file};
+use crate::{
+    microsoft::{
+        self,
+        drive::{DriveItem, Found, ItemRef, Link, Purpose},
+    },
+    tool::{Call, Effect, Output, Spec, Tool, ToolError},
+};
+
+const DEFAULT_COMMENT: &str = "Created";
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+struct Arguments {
+    /// URL of the library or folder
+    folder: String,
+    /// Ending in .docx, .xlsx, or a text type such as .md or .csv
+    name: String,
+    /// Markdown for .docx; the content of a text file
+    text: Option<String>,
+    /// URL of a .docx or .dotx whose styles, headers and footers to use
+    template: Option<String>,
+    /// For .xlsx or .csv, as JSON: [["Item","Cost"],["Hotel",120.5]]. Strings stay text
+    #[schemars(with = "Option<String>")]
+    rows: Option<Value>,
+    /// The name of the .xlsx's sheet
+    sheet: Option<String>,
+    /// Used if the library needs the new file checked in
+    comment: Option<String>,
+}
+
+pub(super) fn tool() -> Tool {
+    let spec = Spec {
+        name: "sp_create",
+        title: "Create a document",
+        description: "Create a Word document from Markdown (optionally on a template), an Excel workbook from rows, \
+            or a text file, in SharePoint or OneDrive. Never replaces a file.",
+        effect: Effect::Write,
+        everyday: false,
+        presets: PRESETS,
+        scopes: WRITE_SCOPES,
+        requests: &["PUT /drives/{drive-id}/items/{item-id}:/{name}:/content", "POST /drives/{drive-id}/items/{item-id}/checkin"],
+        replaces: &[],
+        keywords: "new make write generate docx xlsx spreadsheet letter report csv",
+    };
+    Tool::new(spec, create)
+}
+
+async fn create(call: Call, arguments: Arguments) -> Result<Output, ToolError> {
+    let name = arguments.name.trim();
+    check_name(name)?;
+    let comment = check_comment(arguments.comment.as_deref().unwrap_or(DEFAULT_COMMENT))?;
+    let link = Link::parse(&arguments.folder)?;
+    let folder = match call.services.locator.locate(&call.graph, &link, Purpose::Write, &[]).await?.0 {
+        Found::Item(folder) if folder.folder.is_some() => folder.reference()?,
+        _ => return Err(ToolError::caller("`folder` is not a library or folder. sp_list shows a site's libraries.")),
+    };
+    let template = match &arguments.template {
+        Some(url) => template_bytes(&call, url).await?,
+        None => Bytes::new(),
+    };
+    let sheets = arguments.rows.map(parse_rows).transpose()?.map(|rows| vec![NewSheet { name: arguments.sheet, rows }]);
+    let options = EditOptions { author: call.user().name.clone(), now_ms: call.services.clock.now_ms(), track: false };
+    let content = NewFile { text: arguments.text, sheets };
+    let bytes = call.services.parser.create(call.owner(), name, content, &template, options).await?;
+    check_size(&call, "The new file", bytes.len() as u64)?;
+
+    let created: DriveItem = call.graph.json(&folder.create_file(name, bytes.into())).await.map_err(|error| match error {
+        error if error.status() == Some(409) => ToolError::Caller(format!(
+            "{name} already exists there, and was left as it is. Choose another name, or change it with sp_open and sp_edit."
+        )),
+        error if error.outcome_is_unknown() => {
+            ToolError::from(error).and("The file may have been created; look with sp_list. Repeating this call never overwrites it.")
+        }
+        error => error.into(),
+    })?;
+    let reference = created.reference()?;
+    call.audit_target(reference.key());
+    let standing = match check_in_if_held(&call, &reference, comment).await {
+        Ok(Some(version)) => {
+            call.audit_version(&version);
+            format!(" as version {version}.")
+        }
+        Ok(None) => ".".to_owned(),
+        Err(error) => format!(
+            ", but it may still be checked out to you, and then nobody else can see it. {error}\n\
+             Once that is mended, sp_open with adopt: true and sp_save check it in."
+        ),
+    };
+    Ok(format!("Created {}{standing}\n{}", created.name, created.web_url).into())
+}
+
+/// The schema says text, since a cell may be of any type and providers refuse a union. The list itself is taken too.
+fn parse_rows(given: Value) -> Result<Vec<Vec<Value>>, ToolError> {
+    let rows: Option<Vec<Vec<Value>>> = match given {
+        Value::String(text) => serde_json::from_str(&text).ok(),
+        list => serde_json::from_value(list).ok(),
+    };
+    let rows = rows.filter(|rows| rows.iter().flatten().all(|cell| !cell.is_array() && !cell.is_object()));
+    rows.ok_or_else(|| ToolError::caller("`rows` must be a JSON list of rows, each a list of strings, numbers, booleans or nulls."))
+}
+
+async fn template_bytes(call: &Call, url: &str) -> Result<Bytes, ToolError> {
+    let link = Link::parse(url)?;
+    let (template, _) = locate_file(call, &link, Purpose::Read, &[]).await.map_err(|error| error.and("That is about `template`."))?;
+    check_size(call, &template.name, template.size)?;
+    Ok(call.graph.item_bytes(&template, call.services.limits.file_bytes).await?)
+}
+
+/// In a library that requires checkout, a new file stays checked out to its maker. Returns its version.
+async fn check_in_if_held(call: &Call, file: &ItemRef, comment: &str) -> Result<Option<String>, microsoft::Error> {
+    let mut item = call.graph.item_state(file).await?;
+    if item.checked_out_by().is_some() {
+        let checked_in = call.graph.send(&file.check_in(comment, false)).await;
+        item = call.graph.item_state(file).await?;
+        if item.checked_out_by().is_some() {
+            checked_in?;
+        }
+    }
+    Ok(item.version().map(str::to_owned))
+}
+
+/// SharePoint refuses further names, such as `CON`, with a reason of its own.
+fn check_name(name: &str) -> Result<(), ToolError> {
+    const FORBIDDEN: &str = r#""*:<>?/\|"#;
+    if name.is_empty() || name.ends_with('.') || name.chars().any(|character| character.is_control() || FORBIDDEN.contains(character)) {
+        return Err(ToolError::Caller(format!("`name` must be a file name that does not end in a dot or hold any of {FORBIDDEN}")));
+    }
+    Ok(())
+}

@@ -1,0 +1,162 @@
+//! `sp_diff`: what changed between two versions, who changed it and why.
+
+use std::sync::Arc;
+
+use bytes::Bytes;
+use office::{ReadOptions, Reading};
+use schemars::JsonSchema;
+use serde::Deserialize;
+
+use super::{PRESETS, READ_SCOPES, check_size, checkout::Checkout, history::History, locate_file};
+use crate::{
+    microsoft::drive::{DriveItem, Link, Purpose, STATE_FIELDS, version_number},
+    staging::ReadingKey,
+    tool::{Call, Effect, Output, Spec, Tool, ToolError, paging},
+};
+
+const WORKING: &str = "working";
+const LABELS_IN_ERROR: usize = 20;
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+struct Arguments {
+    url: String,
+    /// A version, such as 3.0; by default the one before `to`
+    from: Option<String>,
+    /// A version, or "working"; by default your working copy if it has edits, else the newest
+    to: Option<String>,
+    max_chars: Option<usize>,
+    cursor: Option<String>,
+}
+
+pub(super) fn tool() -> Tool {
+    let spec = Spec {
+        name: "sp_diff",
+        title: "Compare versions",
+        description: "Show what changed between two versions of a file, who did it and why, or your unsaved edits.",
+        effect: Effect::Read,
+        everyday: true,
+        presets: PRESETS,
+        scopes: READ_SCOPES,
+        requests: &[
+            "GET /drives/{drive-id}/items/{item-id}/versions",
+            "GET /drives/{drive-id}/items/{item-id}/versions/{version-id}/content",
+            "GET /_api/web/GetFileById('{unique-id}')",
+        ],
+        replaces: &[],
+        keywords: "difference differ redline blackline review since document",
+    };
+    Tool::new(spec, diff)
+}
+
+async fn diff(call: Call, arguments: Arguments) -> Result<Output, ToolError> {
+    let link = Link::parse(&arguments.url)?;
+    let (from, to) = (given(&arguments.from), given(&arguments.to));
+    let to_working = to.is_some_and(|to| to.to_lowercase().starts_with(WORKING));
+    let mut open = if to.is_none() || to_working { Checkout::with_edits(&call).await? } else { Vec::new() };
+    let known = Checkout::named_by(&link, &mut open);
+    let (heading, difference) = match (known, from) {
+        (Some(checkout), None) => unsaved_edits(&call, &checkout).await?,
+        (known, _) => {
+            let item = match &known {
+                Some(checkout) => call.graph.item_state(checkout.item()).await?,
+                None => locate_file(&call, &link, Purpose::Read, &[("$select", STATE_FIELDS)]).await?.0,
+            };
+            let reference = item.reference()?;
+            match (known.or_else(|| open.into_iter().find(|checkout| *checkout.item() == reference)), from) {
+                (Some(checkout), None) => unsaved_edits(&call, &checkout).await?,
+                (Some(checkout), Some(from)) => version_to_working(&call, &item, from, &checkout).await?,
+                (None, _) if to_working => {
+                    return Err(ToolError::Caller(format!("You have no unsaved edits to {}.", item.name)));
+                }
+                (None, _) => between_versions(&call, &item, from, to).await?,
+            }
+        }
+    };
+    let whole = format!("{heading}\n{}\n\n{}", difference.notes.join(" "), difference.text);
+    Ok(paging::text_page(&call, "", whole.trim_end(), arguments.cursor.as_deref(), arguments.max_chars)?.into())
+}
+
+fn given(label: &Option<String>) -> Option<&str> {
+    label.as_deref().map(str::trim).filter(|label| !label.is_empty())
+}
+
+type Compared = Result<(String, Arc<Reading>), ToolError>;
+
+/// The pair is a name for both contents, for the cache, and the size of the larger.
+async fn compare(
+    call: &Call,
+    name: &str,
+    (sides, file_bytes): (String, u64),
+    old: impl Future<Output = Result<Bytes, ToolError>>,
+    new: impl Future<Output = Result<Bytes, ToolError>>,
+) -> Result<Arc<Reading>, ToolError> {
+    let key = ReadingKey { owner: call.owner().to_owned(), content: format!("diff {name} {sides}"), options: ReadOptions::default() };
+    let difference = async {
+        let (old, new) = tokio::try_join!(old, new)?;
+        Ok(call.services.parser.diff(call.owner(), name, &old, &new).await?)
+    };
+    call.services.readings.get_or_read(key, 2 * file_bytes, Box::pin(difference)).await
+}
+
+async fn unsaved_edits(call: &Call, checkout: &Checkout) -> Compared {
+    call.audit_target(checkout.item().key());
+    let sides = (checkout.copy_id()?.clone(), checkout.size_bytes());
+    let difference = compare(call, checkout.name(), sides, checkout.base_bytes(call), checkout.bytes(call)).await?;
+    Ok((format!("{}, against how you opened it. {}", checkout.name(), checkout.describe_working_copy()), difference))
+}
+
+async fn version_to_working(call: &Call, item: &DriveItem, from: &str, checkout: &Checkout) -> Compared {
+    call.audit_target(checkout.item().key());
+    let history = History::of(call, item).await?;
+    let old = position(&history, item, from)?;
+    let sides = (format!("{} {}", side(&history, item, old)?, checkout.copy_id()?), history.versions[old].size.max(item.size));
+    let difference = compare(call, &item.name, sides, content(call, &history, item, old), checkout.bytes(call)).await?;
+    let heading = format!("{}, from {} to your working copy.", item.name, history.versions[old].id);
+    Ok((with_versions(heading, &history, 0..old), difference))
+}
+
+async fn between_versions(call: &Call, item: &DriveItem, from: Option<&str>, to: Option<&str>) -> Compared {
+    let history = History::of(call, item).await?;
+    let new = to.map_or(Ok(0), |label| position(&history, item, label))?;
+    let old = from.map_or(Ok(new + 1), |label| position(&history, item, label))?;
+    if old >= history.versions.len() {
+        return Err(ToolError::Caller(format!("SharePoint keeps no earlier version of {} to compare with.", item.name)));
+    }
+    let larger_bytes = history.versions[old].size.max(history.versions[new].size);
+    let sides = (format!("{} {}", side(&history, item, old)?, side(&history, item, new)?), larger_bytes);
+    let [old_content, new_content] = [old, new].map(|index| content(call, &history, item, index));
+    let difference = compare(call, &item.name, sides, old_content, new_content).await?;
+    let heading = format!("{}, from {} to {}.", item.name, history.versions[old].id, history.versions[new].id);
+    Ok((with_versions(heading, &history, old.min(new)..old.max(new)), difference))
+}
+
+/// Adds who made each of the versions that the changes came in, oldest first.
+fn with_versions(mut heading: String, history: &History, between: std::ops::Range<usize>) -> String {
+    for version in history.versions[between].iter().rev() {
+        heading.push_str(&format!("\n{}", history.describe(version)));
+    }
+    heading + &history.caveat()
+}
+
+fn position(history: &History, item: &DriveItem, label: &str) -> Result<usize, ToolError> {
+    let is_newest = ["current", "latest", "newest"].iter().any(|word| word.eq_ignore_ascii_case(label));
+    let wanted = version_number(label);
+    let found = history.versions.iter().position(|version| is_newest || (wanted.is_some() && version_number(&version.id) == wanted));
+    found.ok_or_else(|| {
+        let labels: Vec<_> = history.versions.iter().take(LABELS_IN_ERROR).map(|version| version.id.as_str()).collect();
+        let more = if history.versions.len() > LABELS_IN_ERROR { " and earlier ones that sp_history lists" } else { "" };
+        ToolError::Caller(format!("{} has no such version that you can see. It has {}{more}.", item.name, labels.join(", ")))
+    })
+}
+
+/// The newest version can be overwritten under the same label, so the eTag goes with it.
+fn side(history: &History, item: &DriveItem, index: usize) -> Result<String, ToolError> {
+    Ok(format!("{} {} {:?}", item.reference()?.key(), history.versions[index].id, item.e_tag))
+}
+
+async fn content(call: &Call, history: &History, item: &DriveItem, index: usize) -> Result<Bytes, ToolError> {
+    let version = &history.versions[index];
+    check_size(call, &format!("Version {}", version.id), version.size)?;
+    Ok(call.graph.version_bytes(item, version, index == 0, call.services.limits.file_bytes).await?)
+}

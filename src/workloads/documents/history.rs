@@ -1,0 +1,97 @@
+//! `sp_history`: a file's versions, with who made each, when and why.
+
+use std::collections::HashMap;
+
+use schemars::JsonSchema;
+use serde::Deserialize;
+
+use super::{PRESETS, READ_SCOPES, locate_file};
+use crate::{
+    base::text,
+    microsoft::{
+        self,
+        drive::{DriveItem, Link, Purpose, STATE_FIELDS, Version, version_number},
+    },
+    tool::{Call, Effect, Output, Spec, Tool, ToolError, paging},
+};
+
+const DEFAULT_LIMIT: usize = 20;
+const MAX_LIMIT: usize = 500;
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+struct Arguments {
+    url: String,
+    limit: Option<usize>,
+    cursor: Option<String>,
+}
+
+pub(super) fn tool() -> Tool {
+    let spec = Spec {
+        name: "sp_history",
+        title: "Version history",
+        description: "List a file's versions, newest first, with author, time and check-in comment.",
+        effect: Effect::Read,
+        everyday: true,
+        presets: PRESETS,
+        scopes: READ_SCOPES,
+        requests: &["GET /drives/{drive-id}/items/{item-id}/versions", "GET /_api/web/GetFileById('{unique-id}')"],
+        replaces: &["sp_drive_file_history", "sp_history"],
+        keywords: "who when why earlier previous older revisions audit trail log document",
+    };
+    Tool::new(spec, history)
+}
+
+pub(super) struct History {
+    /// Newest first.
+    pub versions: Vec<Version>,
+    comments: Result<HashMap<String, String>, microsoft::Error>,
+}
+
+impl History {
+    pub async fn of(call: &Call, item: &DriveItem) -> Result<Self, ToolError> {
+        let reference = item.reference()?;
+        let (versions, comments) = tokio::join!(call.graph.versions(&reference), call.graph.check_in_comments(item));
+        Ok(Self { versions: versions?, comments })
+    }
+
+    /// Empty if the comments could be read.
+    pub fn caveat(&self) -> String {
+        let Err(error) = &self.comments else { return String::new() };
+        format!("\nCheck-in comments are unavailable; they need SharePoint's delegated permission AllSites.Read. {error}")
+    }
+
+    pub fn describe(&self, version: &Version) -> String {
+        let time = version.last_modified_date_time.as_deref().and_then(|time| time.get(..16));
+        let time = time.map_or("at an unknown time".to_owned(), |time| format!("{} UTC", time.replace('T', " ")));
+        let author = version.last_modified_by.user.as_ref().and_then(|user| user.describe());
+        let comment = match self.comments.as_ref().map(|comments| comments.get(&version.id)) {
+            Ok(Some(comment)) if comment.trim().is_empty() => ", no comment".to_owned(),
+            Ok(Some(comment)) => format!(": \"{}\"", text::one_line(comment)),
+            Ok(None) => ", comment unavailable".to_owned(),
+            Err(_) => String::new(),
+        };
+        format!("- {}, {time}, by {}{comment}", version.id, author.as_deref().unwrap_or("an unknown author"))
+    }
+}
+
+async fn history(call: Call, arguments: Arguments) -> Result<Output, ToolError> {
+    let limit = paging::within("limit", arguments.limit, DEFAULT_LIMIT, 1..=MAX_LIMIT)?;
+    let link = Link::parse(&arguments.url)?;
+    let (item, _) = locate_file(&call, &link, Purpose::Read, &[("$select", STATE_FIELDS)]).await?;
+    let subject = item.reference()?.key();
+    // By label, so that a version made between two pages shifts nothing.
+    let before: Option<(u32, u32)> = call.open_cursor(&subject, arguments.cursor.as_deref())?;
+    let history = History::of(&call, &item).await?;
+    let is_due = |version: &&Version| before.is_none() || version_number(&version.id) < before;
+    let due: Vec<_> = history.versions.iter().filter(is_due).collect();
+
+    let mut page = format!("{} has {}.", item.name, text::count(history.versions.len(), "version"));
+    if let Some(holder) = item.checked_out_by() {
+        page.push_str(&format!(" It is checked out to {}.", holder.describe().as_deref().unwrap_or("someone")));
+    }
+    page.push_str(&history.caveat());
+    let shown = paging::fill(&call, &mut page, due.iter().take(limit).map(|version| history.describe(version)));
+    let last = (shown < due.len()).then(|| version_number(&due[shown - 1].id));
+    Ok(call.with_cursor(page, &subject, last).into())
+}
