@@ -13,8 +13,8 @@ use zip::{CompressionMethod, ZipArchive, ZipWriter};
 
 use crate::{Error, Limits, xml};
 
-/// Several times faster than the default level, for parts a few percent larger.
-const COMPRESSION_LEVEL: i64 = 3;
+/// Several times faster than the default level, for somewhat larger parts.
+const COMPRESSION_LEVEL: i64 = 2;
 const END_OF_DIRECTORY: &[u8] = b"PK\x05\x06";
 const EMPTY_ARCHIVE: &[u8] = b"PK\x05\x06\0\0\0\0\0\0\0\0\0\0\0\0\0\0\0\0\0\0";
 

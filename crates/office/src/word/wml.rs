@@ -20,7 +20,7 @@ pub trait Wml<'a>: Sized {
     fn number(self, child: &str) -> Option<usize>;
     /// Whether an on/off child is present and on.
     fn flag(self, child: &str) -> bool;
-    fn is_compatibility(self, name: &str) -> bool;
+    fn is_compatibility(&self, name: &str) -> bool;
 }
 
 impl<'a> Wml<'a> for Node<'a> {
@@ -53,7 +53,7 @@ impl<'a> Wml<'a> for Node<'a> {
         self.child(child).is_some_and(|child| child.attr("val").is_none_or(is_on))
     }
 
-    fn is_compatibility(self, name: &str) -> bool {
+    fn is_compatibility(&self, name: &str) -> bool {
         self.has_tag_name((xml::MARKUP_COMPATIBILITY, name))
     }
 }

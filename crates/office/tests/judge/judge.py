@@ -75,11 +75,14 @@ class Judge:
 
     def check_text(self, what: str, decision: str, expected: Path, actual: Path) -> None:
         try:
-            want, got = (self.writer.text(path, decision).splitlines() for path in (expected, actual))
+            want, got = (self.writer.text(path, decision).rstrip("\n").splitlines() for path in (expected, actual))
         except libreoffice.CannotOpen as error:
             self.fail(f"{what}: {error}")
             return
-        if want != got:
+        # LibreOffice drops an empty paragraph that holds a section break, and keeps a deleted one before a table.
+        if want != got and decision == "accept" and list(filter(None, want)) == list(filter(None, got)):
+            print(f"note: {what}: LibreOffice differs on accept in blank lines only", flush=True)
+        elif want != got:
             difference = "\n".join(line[:200] for line in difflib.unified_diff(want, got, lineterm="", n=1))
             self.fail(f"{what}: LibreOffice differs on {decision}\n{difference}")
 
@@ -127,6 +130,12 @@ class Judge:
         self.check_valid(f"{sample.name}, accepted", accepted, known)
         self.check_text(sample.name, "reject", sample, tracked)
         self.check_text(sample.name, "accept", accepted, tracked)
+        remarks = {edit.get("comment") or edit.get("text") for edit in batch} & {"Why", "Check this", "Agreed"}
+        converted = self.writer.as_flat_xml(tracked) if remarks else ""
+        comments = "".join(re.findall(r"<office:annotation\b.*?</office:annotation>", converted, re.DOTALL))
+        for remark in remarks:
+            if f">{remark}<" not in comments:
+                self.fail(f"{sample.name}: LibreOffice does not see the comment {remark!r}")
         if self.failures > failures:
             print(f"  edits: {json.dumps(batch)}")
         return len(batch)
@@ -149,7 +158,9 @@ def main() -> int:
     parser.add_argument("cli", type=Path, help="the built `cli` example")
     parser.add_argument("files", type=Path, nargs="+", help=".docx files")
     parser.add_argument("--seed", type=int, default=1)
-    parser.add_argument("--validator", type=Path, default=VALIDATOR, help="default: the one that `npm install` puts here")
+    parser.add_argument(
+        "--validator", type=Path, default=VALIDATOR, help="default: the one that `npm install` puts here"
+    )
     arguments = parser.parse_args()
     with libreoffice.writer() as writer, tempfile.TemporaryDirectory() as scratch:
         judge = Judge(arguments.cli.resolve(), arguments.validator, writer, Path(scratch))

@@ -3,10 +3,12 @@
 from __future__ import annotations
 
 import os
+import re
 import signal
 import subprocess
 import tempfile
 import time
+import zipfile
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -15,6 +17,7 @@ from typing import Any
 import uno  # type: ignore[import-not-found]
 
 START_SECONDS = 120
+COMMENT_MARKER = re.compile(rb"<\w+:comment(?:RangeStart|RangeEnd|Reference)\b[^>]*/>")
 COMMANDS = {"accept": ".uno:AcceptAllTrackedChanges", "reject": ".uno:RejectAllTrackedChanges"}
 
 
@@ -22,6 +25,14 @@ def _property(name: str, value: object) -> Any:
     pair = uno.createUnoStruct("com.sun.star.beans.PropertyValue")
     pair.Name, pair.Value = name, value
     return pair
+
+
+def _copy_without_comments(source: Path, target: Path) -> None:
+    """The builds without a user interface crash on opening a view of a document that has comments."""
+    with zipfile.ZipFile(source) as old, zipfile.ZipFile(target, "w") as new:
+        for name in old.namelist():
+            content = old.read(name)
+            new.writestr(name, COMMENT_MARKER.sub(b"", content) if name.endswith(".xml") else content)
 
 
 class CannotOpen(Exception):
@@ -38,9 +49,8 @@ class Writer:
 
     def text(self, path: Path, decision: str) -> str:
         """The main text, tables included, after accepting or rejecting every tracked change."""
-        # A copy keeps LibreOffice's lock file out of the original's folder.
         copy = Path(tempfile.mkdtemp(dir=self._folder), "document.docx")
-        copy.write_bytes(path.read_bytes())
+        _copy_without_comments(path, copy)
         if self._process is None:
             self._start()
         try:
@@ -50,12 +60,21 @@ class Writer:
                 raise CannotOpen(f"LibreOffice refused {path.name}")
             frame = document.CurrentController.Frame
             self._service("DispatchHelper").executeDispatch(frame, COMMANDS[decision], "", 0, ())
-            text = str(document.Text.String)
+            # LibreOffice puts a zero-width joiner in a tracked row that has no text.
+            text = str(document.Text.String).replace("\u200d", "")
             document.close(True)
         except uno.getClass("com.sun.star.uno.Exception") as error:
             self.stop()
             raise CannotOpen(f"LibreOffice failed on {path.name}: {error}") from None
         return text
+
+    def as_flat_xml(self, path: Path) -> str:
+        """The file as it is, comments included, converted to OpenDocument. This opens no view."""
+        folder = Path(tempfile.mkdtemp(dir=self._folder))
+        profile = f"-env:UserInstallation={(self._folder / 'converter').as_uri()}"
+        command = ["soffice", profile, "--headless", "--convert-to", "fodt", "--outdir", str(folder), str(path)]
+        subprocess.run(command, capture_output=True, check=True)
+        return (folder / path.with_suffix(".fodt").name).read_text()
 
     def stop(self) -> None:
         if self._process is not None:
@@ -71,7 +90,13 @@ class Writer:
         profile = Path(tempfile.mkdtemp(dir=self._folder))
         address = f"pipe,name={profile.name};urp;"
         self._process = subprocess.Popen(
-            ["soffice", f"-env:UserInstallation={profile.as_uri()}", "--headless", "--norestore", f"--accept={address}"],
+            [
+                "soffice",
+                f"-env:UserInstallation={profile.as_uri()}",
+                "--headless",
+                "--norestore",
+                f"--accept={address}",
+            ],
             stdout=subprocess.DEVNULL,
             stderr=subprocess.DEVNULL,
             start_new_session=True,

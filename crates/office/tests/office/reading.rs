@@ -96,3 +96,11 @@ fn nested_tables_follow_the_table_that_holds_them() {
     ));
     assert_eq!(markup(&bytes), "| a\\|b<br>(table t2 below) |\n| --- |\n\n[t2]\n\n| inner |\n| --- |");
 }
+
+#[test]
+fn an_amount_or_a_list_inside_a_clause_does_not_end_it() {
+    let inside = ["1.5 million is the cap.", "1. First step", "2. Second step"].map(paragraph).concat();
+    let bytes = docx(&(styled("Kop1", "Fees") + &styled("Clause", "Caps") + &inside + &styled("Clause", "Tax")));
+    assert!(read(&bytes, json!({"range": "p2-p5"})).ends_with("Second step"));
+    assert_eq!(read(&bytes, json!({"range": "Caps"})), read(&bytes, json!({"range": "p2-p5"})));
+}

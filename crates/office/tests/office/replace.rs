@@ -11,7 +11,7 @@ fn redline_of(content: &[&str], find: &str, text: &str) -> String {
 fn only_the_changed_words_are_tracked_across_runs() {
     let bytes = docx(&runs(&[&run("Pay within "), &formatted("<w:b/>", "3"), &run("0 days of the invoice.")]));
     let edited = tracked(&bytes, replace("within 30 days of the invoice", "within 45 days of the final invoice"));
-    assert_eq!(redline(&edited.bytes), "Pay within {--**3**0--}{++**45**++} days of the{++ final++} invoice.");
+    assert_eq!(redline(&edited.bytes), "Pay within {--30--}{++**45**++} days of the{++ final++} invoice.");
     assert!(body(&edited.bytes).contains(r#"w:author="Robin Okafor" w:date="2027-01-15T08:00:00Z""#));
     assert_eq!(edited.changes[0].before, "Pay within 30 days of the invoice.");
     assert_eq!(edited.changes[0].after, "Pay within 45 days of the final invoice.");

@@ -5,7 +5,7 @@ use std::ops::Range;
 
 use super::planner::Planner;
 use super::unmark;
-use crate::textmap::{self, BARRIER, PARAGRAPH_END};
+use crate::textmap::{self, PARAGRAPH_END};
 use crate::word::model::{Place, Target};
 use crate::{Edit, Error, Passage, excerpt};
 
@@ -30,29 +30,7 @@ impl Planner<'_, '_> {
         let scope = self.scope(edit)?;
         let find = edit.find.as_deref().unwrap_or_default().replace("\r\n", "\n");
         let text = edit.new_text().replace("\r\n", "\n");
-        let cleaners: [&dyn Fn(&str) -> String; 5] =
-            [&str::to_owned, &|text| text.trim().to_owned(), &unmark::emphasis, &unmark::everything, &|text| {
-                self.without_labels(&unmark::everything(text))
-            }];
-        let mut located = Located { matches: Vec::new(), find: String::new(), text: String::new() };
-        for clean in cleaners {
-            let needle = clean(&find);
-            if needle != located.find && !needle.contains(BARRIER) {
-                let label = unmark::everything(&find)
-                    .lines()
-                    .next()
-                    .zip(needle.lines().next())
-                    .and_then(|(whole, rest)| Some(whole.strip_suffix(rest)?.trim().to_owned()));
-                located = Located {
-                    matches: self.search(&needle, label.filter(|label| !label.is_empty()), scope.as_ref()),
-                    text: clean(&text),
-                    find: needle,
-                };
-            }
-            if !located.matches.is_empty() {
-                break;
-            }
-        }
+        let located = self.first_that_matches(&find, &text, scope.as_ref());
         let describe = |found: &Match| {
             let story = self.story(found.story);
             let paragraph = story.paragraphs_in(&found.range).start;
@@ -73,17 +51,42 @@ impl Planner<'_, '_> {
         Ok(Located { matches, ..located })
     }
 
+    fn first_that_matches(&self, find: &str, text: &str, scope: Option<&Place>) -> Located {
+        let cleaners: [fn(&str) -> String; 4] =
+            [str::to_owned, |text| text.trim().to_owned(), unmark::emphasis, unmark::everything];
+        let mut tried = String::new();
+        for clean in cleaners {
+            let needle = clean(find);
+            let matches = if needle == tried { Vec::new() } else { self.search(&needle, None, scope) };
+            if !matches.is_empty() {
+                return Located { matches, find: needle, text: clean(text) };
+            }
+            tried = needle;
+        }
+        let needle = self.without_labels(&tried);
+        let first_lines = tried.lines().next().zip(needle.lines().next());
+        let label = first_lines
+            .and_then(|(whole, rest)| whole.strip_suffix(rest))
+            .map(str::trim)
+            .filter(|label| !label.is_empty());
+        Located {
+            matches: self.search(&needle, label, scope),
+            find: needle,
+            text: self.without_labels(&unmark::everything(text)),
+        }
+    }
+
     /// With `label`, only matches in a paragraph that has that list label count.
-    fn search(&self, needle: &str, label: Option<String>, scope: Option<&Place>) -> Vec<Match> {
+    fn search(&self, needle: &str, label: Option<&str>, scope: Option<&Place>) -> Vec<Match> {
         let is_wanted = |found: &Match| {
             let story = self.story(found.story);
             let paragraphs = story.paragraphs_in(&found.range);
-            let own_label = story.paragraphs[paragraphs.start].label.as_ref().map(|label| &label.text);
+            let own_label = story.paragraphs[paragraphs.start].label.as_ref().map(|label| label.text.as_str());
             scope.is_none_or(|place| {
                 place.story == found.story
                     && place.paragraphs.start <= paragraphs.start
                     && paragraphs.end <= place.paragraphs.end
-            }) && (label.is_none() || own_label == label.as_ref())
+            }) && (label.is_none() || own_label == label)
         };
         let search = |exact: bool| -> Vec<Match> {
             let in_story = |(story, _)| {

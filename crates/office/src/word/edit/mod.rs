@@ -111,7 +111,9 @@ impl Batch<'_, '_> {
     fn accept_own(&mut self, parts: &[String], stamp: &Stamp) -> Result<(), Error> {
         let mut dropped = DroppedNotes::new();
         for part in parts {
-            let xml = self.package.xml(part).map_err(check::failed)?;
+            // One round of edits adds only a few levels to XML whose depth was checked.
+            let xml = roxmltree::Document::parse(self.package.text(part)?)
+                .map_err(|error| Error::CheckFailed(format!("{part}: {error}")))?;
             let own = xml
                 .descendants()
                 .filter(|node| wml::is_revision(*node) && node.attr("id").is_some_and(|id| stamp.is_own(id)));

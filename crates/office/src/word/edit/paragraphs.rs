@@ -55,14 +55,7 @@ impl<'a> Planner<'_, 'a> {
             blocks.push(spacer());
         }
         for copy in self.with_copy(place.story, paragraph..paragraph + 1)? {
-            let node = table.unwrap_or(story.paragraphs[copy.start].node);
-            // Beside a content control that is this one paragraph, the new ones are not part of it.
-            let is_alone = |node: &Node| wml::next_block(*node).is_none() && wml::previous_block(*node).is_none();
-            let control = node
-                .parent()
-                .filter(|parent| parent.name() == "sdtContent" && is_alone(&node))
-                .and_then(|content| content.parent());
-            let node = control.filter(|control| before || wml::next_block(*control).is_some()).unwrap_or(node);
+            let node = outside_controls(table.unwrap_or(story.paragraphs[copy.start].node), before);
             check_place(node, self.tracked)?;
             let job = self.plans[place.story].job(node);
             if before { &mut job.before } else { &mut job.after }.extend(blocks.iter().cloned().map(Sibling::Block));
@@ -114,7 +107,7 @@ impl<'a> Planner<'_, 'a> {
             let label = story.paragraphs[index].label.as_ref()?;
             Some(ListItem {
                 look: look_of(story, index),
-                list: styles.format_of(story.paragraphs[index].node).list?,
+                list: label.list,
                 level: label.level,
                 is_bullet: label.is_bullet,
             })
@@ -204,6 +197,19 @@ impl<'a> Planner<'_, 'a> {
         }
         Ok(())
     }
+}
+
+/// New blocks go outside a content control that `node` starts, or that holds nothing else.
+fn outside_controls(node: Node, before: bool) -> Node {
+    let mut node = node;
+    while let Some(control) =
+        node.parent().filter(|parent| parent.name() == "sdtContent").and_then(|content| content.parent())
+        && wml::previous_block(node).is_none()
+        && (before || (wml::next_block(node).is_none() && wml::next_block(control).is_some()))
+    {
+        node = control;
+    }
+    node
 }
 
 /// The paragraph's properties, and the character format that most of its text has.

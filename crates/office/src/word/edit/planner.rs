@@ -52,7 +52,7 @@ impl<'d, 'a> Planner<'d, 'a> {
     }
 
     pub fn plan(&mut self, edit: &Edit) -> Result<Vec<Touched>, Error> {
-        for text in edit.text.iter().chain(&edit.comment).chain(edit.cells.iter().flatten()) {
+        for text in edit.find.iter().chain(&edit.text).chain(&edit.comment).chain(edit.cells.iter().flatten()) {
             xml::check_characters(text)?;
         }
         let touched = match edit.op {

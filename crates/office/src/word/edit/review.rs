@@ -277,11 +277,13 @@ impl Review<'_> {
         let last = joined[joined.len() - 1];
         let lead = joined.iter().position(|paragraph| self.has_content(*paragraph));
 
-        let mut body = String::new();
+        let (mut before, mut body) = (String::new(), String::new());
         let mut heads = Vec::new();
         let mut copied_to = first.range().start;
         for &paragraph in &joined {
-            body += &self.splices.take(copied_to..paragraph.range().start);
+            // A marker between paragraphs stays outside for as long as nothing comes before it.
+            let between = self.splices.take(copied_to..paragraph.range().start);
+            if body.is_empty() { &mut before } else { &mut body }.push_str(&between);
             body += &self.rescued.remove(&paragraph.id()).unwrap_or_default();
             heads.push(self.head(paragraph));
             let content = xml::content_range(paragraph);
@@ -291,16 +293,22 @@ impl Review<'_> {
             copied_to = paragraph.range().end;
         }
         let mut head = heads[joined.len() - 1].clone();
-        // An empty paragraph that was appended to keeps its own pending change of format.
-        let was_appended_to = wml::mark_revisions(first).any(|mark| wml::is_insertion(mark) && self.removes(mark));
-        if lead.is_none() && was_appended_to && head.change.is_empty() && heads[0].properties == head.properties {
-            head.change = heads[0].change.clone();
-        }
         if let Some(winner) = lead
             .map(|lead| &heads[lead])
             .filter(|winner| winner.properties != head.properties || !winner.change.is_empty())
         {
             head = Head { mark: head.mark, ..winner.clone() };
+        }
+        // A paragraph that was split or appended to keeps its own pending change of format.
+        let was_appended_to =
+            |paragraph: Node| wml::mark_revisions(paragraph).any(|mark| wml::is_insertion(mark) && self.removes(mark));
+        if head.change.is_empty() {
+            let earlier = joined
+                .iter()
+                .zip(&heads)
+                .filter(|(paragraph, earlier)| was_appended_to(**paragraph) && earlier.properties == head.properties);
+            head.change =
+                earlier.map(|(_, earlier)| earlier.change.clone()).max_by_key(String::len).unwrap_or_default();
         }
         let can_go = self.neighbour(last, wml::next_block).is_some()
             || self.neighbour(first, wml::previous_block).is_some_and(|block| block.name() == "p");
@@ -309,12 +317,12 @@ impl Review<'_> {
             && can_go
             && head.mark.section.is_empty()
             && !body.contains("commentReference");
-        let text = if vanishes {
+        let text: String = if vanishes {
             joined.iter().map(|paragraph| markers(*paragraph)).collect()
         } else {
             xml::with_content(lead.map_or(last, |lead| joined[lead]), &(head.to_xml() + &body))
         };
-        self.splices.replace(first.range().start..last.range().end, text);
+        self.splices.replace(first.range().start..last.range().end, before + &text);
     }
 }
 

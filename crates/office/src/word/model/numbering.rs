@@ -122,7 +122,7 @@ impl Numbering {
         }
 
         if level.format == "bullet" {
-            return Some(Label { text: "-".to_owned(), level: depth, is_bullet: true });
+            return Some(Label { text: "-".to_owned(), list: id, level: depth, is_bullet: true });
         }
         let mut text = level.pattern.clone();
         for (other, count) in counts.iter().enumerate() {
@@ -134,7 +134,7 @@ impl Numbering {
                 text = text.replace(&placeholder, &format_number(count.unwrap_or(start(other)), format));
             }
         }
-        Some(Label { text: text.trim().to_owned(), level: depth, is_bullet: false })
+        Some(Label { text: text.trim().to_owned(), list: id, level: depth, is_bullet: false })
             .filter(|label| !label.text.is_empty())
     }
 }

@@ -22,8 +22,8 @@ pub struct Revision<'a> {
 pub struct Revisions<'a> {
     pub changes: Vec<Revision<'a>>,
     by_node: HashMap<NodeId, usize>,
-    /// The change that the next element may join.
-    open: Option<usize>,
+    /// The changes that the next element may join: those with no other live text since.
+    open: Vec<usize>,
     /// The name of the move whose range we are in.
     open_move: Option<&'a str>,
     moves: HashMap<&'a str, usize>,
@@ -46,9 +46,7 @@ impl<'a> Revisions<'a> {
 
     fn visit(&mut self, node: Node<'a>) {
         match node.name() {
-            "t" if !node.ancestors().any(|above| wml::is_insertion(above) || wml::is_deletion(above)) => {
-                self.open = None
-            }
+            "t" => self.pass_text(node.ancestors()),
             "moveFromRangeStart" | "moveToRangeStart" => {
                 self.open_move = node.attr("name");
                 self.move_ranges.extend(node.attr("id").map(|id| (id, node)));
@@ -71,10 +69,19 @@ impl<'a> Revisions<'a> {
         node.children().for_each(|child| self.visit(child));
         // A paragraph's mark is stored at its start but stands at its end.
         if node.name() == "p" {
-            if wml::mark_revisions(node).next().is_none() {
-                self.open = None;
-            }
             wml::mark_revisions(node).for_each(|mark| self.add(mark, mark.name().starts_with("move")));
+            self.pass_text(wml::mark_revisions(node));
+        }
+    }
+
+    /// Live text ends every open change except the one that inserted it. `around` holds its revisions.
+    fn pass_text(&mut self, around: impl Iterator<Item = Node<'a>>) {
+        if self.open.is_empty() {
+            return;
+        }
+        let revisions: Vec<Node> = around.filter(|node| wml::is_insertion(*node) || wml::is_deletion(*node)).collect();
+        if !revisions.iter().any(|node| wml::is_deletion(*node)) {
+            self.open.retain(|open| revisions.iter().any(|node| self.by_node.get(&node.id()) == Some(open)));
         }
     }
 
@@ -83,7 +90,11 @@ impl<'a> Revisions<'a> {
         let move_name = self.open_move.filter(|_| is_move);
         let existing = match move_name {
             Some(name) => self.moves.get(name).copied(),
-            None => self.open.filter(|open| (self.changes[*open].author, self.changes[*open].date) == (author, date)),
+            None => self
+                .open
+                .iter()
+                .copied()
+                .find(|open| (self.changes[*open].author, self.changes[*open].date) == (author, date)),
         };
         let change = existing.unwrap_or_else(|| {
             self.changes.push(Revision {
@@ -97,9 +108,9 @@ impl<'a> Revisions<'a> {
         self.join(change, node);
         if let Some(name) = move_name {
             self.moves.insert(name, change);
-            self.open = None;
-        } else if !wml::is_format_change(node) {
-            self.open = Some(change);
+            self.open.clear();
+        } else if existing.is_none() && !wml::is_format_change(node) {
+            self.open.push(change);
         }
     }
 

@@ -49,6 +49,8 @@ pub struct Field {
 
 pub struct Label {
     pub text: String,
+    /// The `numId`.
+    pub list: usize,
     pub level: usize,
     pub is_bullet: bool,
 }

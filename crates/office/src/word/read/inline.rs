@@ -11,6 +11,8 @@ use crate::word::wml::{Node, Wml};
 const EMPHASIS: [(&str, &str); 6] =
     [("<sup>", "</sup>"), ("<sub>", "</sub>"), ("*", "*"), ("**", "**"), ("~~", "~~"), ("<hidden>", "</hidden>")];
 
+const ITALIC_AND_BOLD: [usize; 2] = [2, 3];
+
 #[derive(Default)]
 struct Segment<'s> {
     text: String,
@@ -24,8 +26,9 @@ struct Segment<'s> {
 impl<'a> Renderer<'_, 'a> {
     pub(super) fn inline(&self, story_index: usize, paragraph: usize) -> String {
         let story = &self.document.stories[story_index];
-        let segments: Vec<Segment> =
+        let mut segments: Vec<Segment> =
             story.spans(paragraph).iter().filter_map(|span| self.segment(story_index, span)).collect();
+        keep_words_whole(&mut segments);
         let mut text = String::new();
         let mut stretches = segments.chunk_by(|a, b| (&a.inserted, &a.deleted) == (&b.inserted, &b.deleted)).peekable();
         while let Some(stretch) = stretches.next() {
@@ -82,9 +85,9 @@ impl<'a> Renderer<'_, 'a> {
             Kind::ParagraphMark => {
                 (self.markup && piece.inserted.or(piece.deleted).is_some()).then(|| "¶".to_owned())?
             }
-            Kind::NoteReference => self.note_label(piece.node)?,
-            Kind::Object => picture(piece.node)?,
-            Kind::FieldCode => form_value(piece.node)?,
+            Kind::NoteReference => self.note_label(piece.node).unwrap_or_default(),
+            Kind::Object => picture(piece.node).unwrap_or_default(),
+            Kind::FieldCode => form_value(piece.node).unwrap_or_default(),
         };
         let label = |revision: Option<Node>| {
             let change = self.revisions[story_index].change_of(revision.filter(|_| self.markup)?)?;
@@ -99,7 +102,28 @@ impl<'a> Renderer<'_, 'a> {
             deleted: label(piece.deleted),
             text,
         };
-        Some(segment).filter(|segment| !segment.text.is_empty())
+        // A change to something invisible still needs its label, or nobody could decide on it.
+        Some(segment)
+            .filter(|segment| !segment.text.is_empty() || segment.inserted.is_some() || segment.deleted.is_some())
+    }
+}
+
+/// Drops bold and italic from a few letters inside a word, where the marks would hide the word.
+fn keep_words_whole(segments: &mut [Segment]) {
+    let in_word = |c: char| c.is_alphanumeric() && c < '\u{2E80}';
+    let are_joined = |a: &Segment, b: &Segment| {
+        a.text.ends_with(in_word)
+            && b.text.starts_with(in_word)
+            && (&a.inserted, &a.deleted) == (&b.inserted, &b.deleted)
+    };
+    for word in segments.chunk_by_mut(are_joined) {
+        for kind in ITALIC_AND_BOLD {
+            if word.iter().any(|segment| !segment.emphasis[kind]) {
+                word.iter_mut()
+                    .filter(|segment| !segment.text.trim().contains(' '))
+                    .for_each(|segment| segment.emphasis[kind] = false);
+            }
+        }
     }
 }
 

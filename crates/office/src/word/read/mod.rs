@@ -3,6 +3,7 @@
 mod blocks;
 mod inline;
 mod navigate;
+mod sections;
 
 pub use blocks::Renderer;
 

@@ -3,6 +3,7 @@
 use std::ops::Range;
 
 use super::Renderer;
+use super::sections::{FIRST_LIST_RANK, Section, TITLE_BYTES, plain_number, sections};
 use crate::excerpt::{self, counted};
 use crate::textmap::{self, fold_lowercase};
 use crate::word::model::{Block, Document, Kind, Place, Story, Target};
@@ -11,84 +12,6 @@ use crate::{Error, Passage};
 
 /// An outline drops its deepest levels until it has no more entries than this.
 const OUTLINE_ENTRIES: usize = 40;
-const TITLE_BYTES: usize = 100;
-/// Numbered paragraphs rank below every heading, and bold lines below those.
-const FIRST_LIST_RANK: usize = 10;
-const BOLD_LINE_RANK: usize = 20;
-
-/// A paragraph that starts a section.
-struct Section {
-    paragraphs: Range<usize>,
-    rank: usize,
-    /// With the numbers of the clauses above it, as in `4.2(b)`.
-    number: Option<String>,
-}
-
-fn plain_number(label: &str) -> String {
-    let label = fold_lowercase(label);
-    let words = ["section", "clause", "article", "chapter", "§"];
-    let label = words.iter().find_map(|word| label.strip_prefix(word)).unwrap_or(&label);
-    label.split(|c: char| !c.is_alphanumeric()).filter(|part| !part.is_empty()).collect::<Vec<_>>().join(".")
-}
-
-/// A clause number that was typed, such as "4.2", as opposed to an amount or a year.
-fn typed_number(text: &str, is_title: bool) -> Option<&str> {
-    let text = text.trim_start();
-    let text = ["Section ", "Article ", "Clause ", "SECTION ", "ARTICLE ", "§ "]
-        .iter()
-        .find_map(|word| text.strip_prefix(word))
-        .unwrap_or(text);
-    let (number, _) = text.split_once(char::is_whitespace)?;
-    let is_numeric =
-        number.trim_end_matches(['.', ')']).split('.').all(|part| part.len() <= 3 && part.parse::<u16>().is_ok());
-    (is_numeric && (is_title || number.contains('.'))).then_some(number)
-}
-
-fn is_bold_line(story: &Story, index: usize) -> bool {
-    let is_bold = |node: crate::word::wml::Node| {
-        node.parent().and_then(|run| run.child("rPr")).is_some_and(|format| format.flag("b"))
-    };
-    let mut words = story
-        .spans(index)
-        .iter()
-        .filter(|span| span.source.kind == Kind::Text && !story.map.text[span.range.clone()].trim().is_empty());
-    story.text(index).len() <= TITLE_BYTES
-        && story.paragraphs[index].node.inside("tc").is_none()
-        && words.all(|span| is_bold(span.source.node))
-}
-
-fn sections(story: &Story) -> Vec<Section> {
-    let end = story.flow_of(0).end;
-    let mut sections: Vec<Section> = Vec::new();
-    let mut open: Vec<usize> = Vec::new();
-    for (index, paragraph) in
-        story.paragraphs[..end].iter().enumerate().filter(|(index, _)| !story.text(*index).trim().is_empty())
-    {
-        let label = paragraph.label.as_ref().filter(|label| !label.is_bullet);
-        let is_bold = is_bold_line(story, index);
-        let in_contents = story.spans(index).iter().any(|span| {
-            story
-                .fields_around(span.source.field)
-                .any(|field| story.fields[field].instruction.trim_start().starts_with("TOC"))
-        });
-        let typed = typed_number(story.text(index), is_bold || paragraph.heading.is_some()).map(plain_number);
-        let list_rank = label.map(|label| label.level).or(typed.as_ref().map(|number| number.matches('.').count()));
-        let rank =
-            paragraph.heading.or(list_rank.map(|level| FIRST_LIST_RANK + level)).or(is_bold.then_some(BOLD_LINE_RANK));
-        let Some(rank) = rank.filter(|_| !in_contents) else { continue };
-        while let Some(closed) = open.pop_if(|above| sections[*above].rank >= rank) {
-            sections[closed].paragraphs.end = index;
-        }
-        let above = open.last().and_then(|above| sections[*above].number.as_ref());
-        let number = match (label.map(|label| plain_number(&label.text)).or(typed), above) {
-            (Some(own), Some(above)) if !own.contains('.') => Some(format!("{above}.{own}")),
-            (own, _) => own,
-        };
-        open.push(sections.len());
-        sections.push(Section { paragraphs: index..end, rank, number });
-    }
-    sections
-}
 
 fn title(story: &Story, index: usize) -> String {
     let label = story.paragraphs[index].label.as_ref().map_or("", |label| &label.text);
