@@ -1,0 +1,139 @@
+"""The pages in a real browser, which alone enforces the CSP and the cookie rules. Leaves pictures in screenshots/."""
+
+import os
+from collections.abc import Iterator
+from urllib.parse import parse_qsl, urlsplit
+
+import pytest
+from playwright.sync_api import Browser, Page, expect, sync_playwright
+
+from support import prerequisites
+from support.browser_client import LANDING_TEXT, BrowserClient, redirect_listener
+from support.demo import Demo, start_demo
+
+SCREENSHOTS = prerequisites.INTEROP / "screenshots"
+LOOPBACK_ONLY = [
+    "--disable-background-networking",
+    "--disable-component-update",
+    "--disable-sync",
+    "--disable-quic",
+    "--no-proxy-server",
+    "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1",
+]
+
+
+@pytest.fixture(scope="module")
+def demo() -> Iterator[Demo]:
+    with start_demo() as started:
+        yield started
+
+
+@pytest.fixture(scope="module")
+def redirect_uri() -> Iterator[str]:
+    with redirect_listener() as uri:
+        yield uri
+
+
+@pytest.fixture(scope="module")
+def browser() -> Iterator[Browser]:
+    with sync_playwright() as playwright:
+        # Chromium does not start as root with its sandbox on.
+        sandbox = os.geteuid() != 0
+        executable = prerequisites.chromium()
+        with playwright.chromium.launch(executable_path=executable, chromium_sandbox=sandbox, args=LOOPBACK_ONLY) as it:
+            yield it
+
+
+@pytest.fixture
+def page(browser: Browser) -> Iterator[Page]:
+    with browser.new_context() as context:
+        page = context.new_page()
+        console: list[str] = []
+        page.on("console", lambda message: console.append(message.text))
+        yield page
+    assert [line for line in console if "Content Security Policy" in line] == []
+
+
+@pytest.fixture
+def client(demo: Demo, redirect_uri: str) -> BrowserClient:
+    return BrowserClient(demo, "Contract Assistant", redirect_uri)
+
+
+def press(page: Page, label: str) -> None:
+    page.get_by_role("button", name=label).click()
+
+
+def answer_to_client(page: Page, redirect_uri: str) -> dict[str, str]:
+    expect(page.locator("body")).to_have_text(LANDING_TEXT)
+    assert page.url.startswith(f"{redirect_uri}?")
+    return dict(parse_qsl(urlsplit(page.url).query))
+
+
+def test_consent_and_sign_in_end_at_the_client(
+    page: Page, demo: Demo, client: BrowserClient, redirect_uri: str
+) -> None:
+    page.goto(client.authorization_url())
+    expect(page.get_by_role("heading")).to_contain_text("Contract Assistant")
+    expect(page.locator("main")).to_contain_text(urlsplit(redirect_uri).netloc)
+    press(page, "Allow")
+    press(page, demo.people[1].upn)
+
+    answer = answer_to_client(page, redirect_uri)
+    assert (answer["state"], answer["iss"]) == (client.state, demo.issuer)
+    tokens = client.redeem(answer["code"])
+    assert tokens.status_code == 200, tokens.text
+
+
+def test_deny_tells_the_client_and_never_visits_entra(
+    page: Page, demo: Demo, client: BrowserClient, redirect_uri: str
+) -> None:
+    visited: list[str] = []
+    page.on("request", lambda request: visited.append(request.url))
+    page.goto(client.authorization_url())
+    press(page, "Deny")
+
+    answer = answer_to_client(page, redirect_uri)
+    assert (answer["error"], answer["state"], answer["iss"]) == ("access_denied", client.state, demo.issuer)
+    assert "code" not in answer
+    assert [url for url in visited if url.startswith(f"{demo.env['MS365_MCP_LOGIN_URL']}/")] == []
+
+
+def test_markup_in_a_client_name_stays_text(page: Page, demo: Demo, redirect_uri: str) -> None:
+    name = '</bdi><em>Bold</em> & <script>document.title="ran"</script>'
+    page.goto(BrowserClient(demo, name, redirect_uri).authorization_url())
+    expect(page.get_by_role("heading")).to_contain_text(name)
+    expect(page.locator("em, script")).to_have_count(0)
+
+
+def test_the_stylesheet_applies_under_the_policy(page: Page, client: BrowserClient) -> None:
+    response = page.goto(client.authorization_url())
+    assert response is not None
+    policy = response.headers["content-security-policy"]
+    assert "default-src 'none'" in policy
+    assert "unsafe-inline" not in policy
+    expect(page.locator("form")).to_have_css("display", "flex")
+
+    background = "getComputedStyle(document.body).backgroundColor"
+    light = page.evaluate(background)
+    page.emulate_media(color_scheme="dark")
+    assert page.evaluate(background) != light
+
+
+@pytest.mark.parametrize(("device", "width", "height"), [("desktop-light", 1280, 800), ("phone-dark", 360, 740)])
+def test_pages_fit_the_screen(
+    page: Page, demo: Demo, client: BrowserClient, device: str, width: int, height: int
+) -> None:
+    page.set_viewport_size({"width": width, "height": height})
+    page.emulate_media(color_scheme="dark" if device.endswith("dark") else "light")
+
+    def inspect(name: str, text: str) -> None:
+        expect(page.locator("main")).to_contain_text(text)
+        page.screenshot(path=SCREENSHOTS / f"{name}-{device}.png", full_page=True)
+        assert page.evaluate("document.documentElement.scrollWidth") <= width, f"the {name} page scrolls sideways"
+
+    page.goto(client.authorization_url())
+    inspect("consent", "Contract Assistant")
+    press(page, "Allow")
+    inspect("sign-in", demo.people[0].name)
+    page.goto(client.authorization_url(client_id="never-registered"))
+    inspect("error", "invalid_client")
