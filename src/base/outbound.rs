@@ -1,10 +1,17 @@
 //! What every outgoing HTTP client has in common.
 
-use std::{net::{IpAddr, Ipv4Addr, Ipv6Addr, SocketAddr}, time::Duration};
+use std::{
+    net::{IpAddr, Ipv4Addr, Ipv6Addr, SocketAddr},
+    time::Duration,
+};
 
 use bytes::Bytes;
 use http_body_util::{BodyExt, LengthLimitError, Limited};
-use reqwest::{Certificate, ClientBuilder, Proxy, Response, dns::{Addrs, Name, Resolve, Resolving}, redirect};
+use reqwest::{
+    Certificate, ClientBuilder, Proxy, Response,
+    dns::{Addrs, Name, Resolve, Resolving},
+    redirect,
+};
 
 /// Microsoft gives priority to traffic that names itself in this form.
 const USER_AGENT: &str = concat!("NONISV|ms365-mcp|ms365-mcp/", env!("CARGO_PKG_VERSION"));
@@ -43,7 +50,8 @@ struct OnlyLocalhost;
 
 impl Resolve for OnlyLocalhost {
     fn resolve(&self, name: Name) -> Resolving {
-        let addresses = [IpAddr::from(Ipv4Addr::LOCALHOST), Ipv6Addr::LOCALHOST.into()].map(|ip| SocketAddr::new(ip, 0));
+        let addresses =
+            [IpAddr::from(Ipv4Addr::LOCALHOST), Ipv6Addr::LOCALHOST.into()].map(|ip| SocketAddr::new(ip, 0));
         Box::pin(std::future::ready(match name.as_str().rsplit('.').next() {
             Some("localhost") => Ok(Box::new(addresses.into_iter()) as Addrs),
             _ => Err("with Entra and Graph on loopback, no other host is called".into()),

@@ -115,7 +115,10 @@ fn pointed_at(tenant: &Tenant, mut values: Values) -> anyhow::Result<Values> {
     for name in ["database-url", "redis-url"] {
         // These schemes are not special to URL parsers, so the host comes back as plain text.
         let host = values.get(name).and_then(|url| Some(format!("http://{}", Url::parse(url).ok()?.host_str()?)));
-        ensure!(host.is_none_or(|host| host.parse().is_ok_and(|url| is_loopback(&url))), "in the demo, --{name} must be on loopback");
+        ensure!(
+            host.is_none_or(|host| host.parse().is_ok_and(|url| is_loopback(&url))),
+            "in the demo, --{name} must be on loopback"
+        );
     }
     values.set("allow-writes", "true");
     values.set("no-client-documents", "true");

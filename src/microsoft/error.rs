@@ -71,7 +71,11 @@ impl Refusal {
                 error.get("innerError").or_else(|| error.get("innererror"))
             })
         };
-        let texts = |field: &'static str| levels().filter_map(move |error| error[field].as_str().or(error[field]["value"].as_str())).map(str::to_owned);
+        let texts = |field: &'static str| {
+            levels()
+                .filter_map(move |error| error[field].as_str().or(error[field]["value"].as_str()))
+                .map(str::to_owned)
+        };
         Self {
             status: answer.status,
             codes: texts("code").collect(),

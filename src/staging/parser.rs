@@ -99,7 +99,14 @@ impl Parser {
     }
 
     /// An empty template is none.
-    pub async fn create(&self, owner: &str, name: &str, content: office::NewFile, template: &[u8], options: office::EditOptions) -> Result<Vec<u8>, ParseError> {
+    pub async fn create(
+        &self,
+        owner: &str,
+        name: &str,
+        content: office::NewFile,
+        template: &[u8],
+        options: office::EditOptions,
+    ) -> Result<Vec<u8>, ParseError> {
         self.run(owner, name, template, Task::Create(content, options)).await.map(|((), bytes)| bytes)
     }
 

@@ -68,7 +68,13 @@ fn fingerprint(text: &str, offset: usize) -> String {
 
 /// One page of a long text, after the preface if it is the first. Without that and their cursor lines,
 /// the pages join to exactly the text.
-pub fn text_page(call: &Call, preface: &str, text: &str, cursor: Option<&str>, max_chars: Option<usize>) -> Result<String, ToolError> {
+pub fn text_page(
+    call: &Call,
+    preface: &str,
+    text: &str,
+    cursor: Option<&str>,
+    max_chars: Option<usize>,
+) -> Result<String, ToolError> {
     let limits = &call.services.limits;
     let max_chars = within("max_chars", max_chars, limits.page_chars, MIN_PAGE_CHARS..=limits.max_page_chars)?;
     let (start, preface) = match call.open_cursor("", cursor)? {

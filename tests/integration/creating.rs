@@ -14,7 +14,8 @@ fn in_library(app: &App, mut arguments: Value) -> Value {
 async fn a_document_is_made_from_markdown_and_can_then_be_revised() {
     let app = App::start(&[]).await;
     let caller = app.caller(0);
-    let markdown = "# Visitors\n\nSign in at <reception> & wear a **badge**.\n\n| Day | Hours |\n|---|---|\n| Monday | 9-5 |\n";
+    let markdown =
+        "# Visitors\n\nSign in at <reception> & wear a **badge**.\n\n| Day | Hours |\n|---|---|\n| Monday | 9-5 |\n";
     for (name, template) in [("Plain #1.docx", None), ("On template.docx", Some(app.policy_url()))] {
         let arguments = in_library(&app, json!({"name": name, "text": markdown, "template": template}));
         let report = caller.ok("run_write", json!({"tool": "sp_create", "arguments": arguments})).await;
@@ -32,8 +33,13 @@ async fn rows_make_a_workbook_or_a_csv_in_which_text_stays_text() {
     let app = App::start(&[]).await;
     let (caller, rows) = (app.caller(0), json!([["Item", "Cost"], ["=1+1", -2.5], ["a, \"b\"", null]]));
     caller.ok("sp_create", in_library(&app, json!({"name": "a.csv", "rows": rows}))).await;
-    assert_eq!(app.newest_text(&format!("{}/a.csv", app.tenant.library_url())), "\u{FEFF}Item,Cost\r\n'=1+1,-2.5\r\n\"a, \"\"b\"\"\",\r\n");
-    let report = caller.ok("sp_create", in_library(&app, json!({"name": "a.XLSX", "rows": rows.to_string(), "sheet": "Costs"}))).await;
+    assert_eq!(
+        app.newest_text(&format!("{}/a.csv", app.tenant.library_url())),
+        "\u{FEFF}Item,Cost\r\n'=1+1,-2.5\r\n\"a, \"\"b\"\"\",\r\n"
+    );
+    let report = caller
+        .ok("sp_create", in_library(&app, json!({"name": "a.XLSX", "rows": rows.to_string(), "sheet": "Costs"})))
+        .await;
     let text = caller.on("sp_read", report.lines().last().unwrap()).await;
     ["Costs", "=1+1", "-2.5"].iter().for_each(|part| assert_has(&text, part));
 }
@@ -42,7 +48,10 @@ async fn rows_make_a_workbook_or_a_csv_in_which_text_stays_text() {
 async fn nothing_is_ever_replaced_and_a_bad_request_writes_nothing() {
     let app = App::start(&[]).await;
     let (caller, url) = (app.caller(0), app.put("Taken.txt", "original"));
-    assert_has(&caller.fails("sp_create", in_library(&app, json!({"name": "taken.TXT", "text": "new"}))).await, "already exists");
+    assert_has(
+        &caller.fails("sp_create", in_library(&app, json!({"name": "taken.TXT", "text": "new"}))).await,
+        "already exists",
+    );
     assert_eq!(app.newest_text(&url), "original");
     for (arguments, cause) in [
         (json!({"name": "../a.txt", "text": "x"}), "`name`"),
@@ -57,7 +66,10 @@ async fn nothing_is_ever_replaced_and_a_bad_request_writes_nothing() {
         assert!(requests.iter().all(|request| request.method == "GET"));
     }
     app.tenant.inject(Fault::on("PUT", "/content", Effect::AppliedThenLost));
-    assert_has(&caller.fails("sp_create", in_library(&app, json!({"name": "b.txt", "text": "x"}))).await, "may have been created");
+    assert_has(
+        &caller.fails("sp_create", in_library(&app, json!({"name": "b.txt", "text": "x"}))).await,
+        "may have been created",
+    );
 }
 
 #[tokio::test]
@@ -66,9 +78,18 @@ async fn a_new_file_is_checked_in_where_the_library_demands_it() {
     for required_column in [false, true] {
         let settings = LibrarySettings { require_checkout: true, required_column, ..Default::default() };
         let folder = app.tenant.add_library("/sites/qa", &format!("Records{required_column}"), "Records", settings);
-        let report = app.caller(0).ok("sp_create", json!({"folder": folder, "name": "a.md", "text": "x", "comment": "First"})).await;
+        let report = app
+            .caller(0)
+            .ok("sp_create", json!({"folder": folder, "name": "a.md", "text": "x", "comment": "First"}))
+            .await;
         let file = app.file(&format!("{folder}/a.md"));
-        assert_eq!((file.checked_out_by.is_some(), report.contains("nobody else can see it")), (required_column, required_column));
-        assert_eq!(file.versions.first().map(|version| version.comment.as_str()), (!required_column).then_some("First"));
+        assert_eq!(
+            (file.checked_out_by.is_some(), report.contains("nobody else can see it")),
+            (required_column, required_column)
+        );
+        assert_eq!(
+            file.versions.first().map(|version| version.comment.as_str()),
+            (!required_column).then_some("First")
+        );
     }
 }

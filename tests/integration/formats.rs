@@ -14,7 +14,9 @@ fn put_sample(app: &App, name: &str) -> String {
 #[ignore = "needs MS365_TEST_DATA"]
 async fn every_sample_reads_or_is_refused_with_its_cause() {
     let app = App::start(&[]).await;
-    let names = std::fs::read_dir(data_dir().join("documents")).unwrap().map(|entry| entry.unwrap().file_name().into_string().unwrap());
+    let names = std::fs::read_dir(data_dir().join("documents"))
+        .unwrap()
+        .map(|entry| entry.unwrap().file_name().into_string().unwrap());
     let (caller, mut read) = (app.caller(0), 0);
     for name in names {
         let url = put_sample(&app, &name);
@@ -70,10 +72,18 @@ async fn an_outlook_message_is_read_through_conversion_or_its_refusal_is_named()
 async fn a_file_that_must_not_be_edited_says_why_and_its_working_copy_stays() {
     let app = App::start(&[]).await;
     let caller = app.caller(0);
-    for (name, cause) in [("signed.docx", "signed"), ("edit-restricted.docx", "protected"), ("encrypted.xlsx", "password"), ("form.pdf", "PDF")] {
+    for (name, cause) in [
+        ("signed.docx", "signed"),
+        ("edit-restricted.docx", "protected"),
+        ("encrypted.xlsx", "password"),
+        ("form.pdf", "PDF"),
+    ] {
         let url = put_sample(&app, name);
         assert_has(&caller.on("sp_open", &url).await, cause);
-        assert_has(&caller.fails("sp_edit", json!({"url": url, "edits": [{"op": "replace", "find": "a", "text": "b"}]})).await, cause);
+        assert_has(
+            &caller.fails("sp_edit", json!({"url": url, "edits": [{"op": "replace", "find": "a", "text": "b"}]})).await,
+            cause,
+        );
         assert_has(&caller.status().await, "0 unsaved edits");
         caller.on("sp_release", &url).await;
     }
@@ -84,8 +94,12 @@ async fn a_picture_comes_as_image_content() {
     const ONE_PIXEL_GIF: &[u8] = b"GIF89a\x01\0\x01\0\x80\0\0\xff\xff\xff\0\0\0,\0\0\0\0\x01\0\x01\0\0\x02\x02D\x01\0;";
     let app = App::start(&[]).await;
     let url = app.tenant.put_file(&app.tenant.library_url(), "dot.gif", ONE_PIXEL_GIF.into()).unwrap();
-    let result = app.caller(0).0.request("tools/call", json!({"name": "sp_read", "arguments": {"url": url}})).await.unwrap();
-    assert_eq!(result["content"][1], json!({"type": "image", "mimeType": "image/gif", "data": BASE64_STANDARD.encode(ONE_PIXEL_GIF)}));
+    let result =
+        app.caller(0).0.request("tools/call", json!({"name": "sp_read", "arguments": {"url": url}})).await.unwrap();
+    assert_eq!(
+        result["content"][1],
+        json!({"type": "image", "mimeType": "image/gif", "data": BASE64_STANDARD.encode(ONE_PIXEL_GIF)})
+    );
 }
 
 #[tokio::test]
@@ -100,7 +114,14 @@ async fn a_deeply_nested_or_broken_file_is_refused_and_the_next_one_reads() {
     ] {
         let url = app.tenant.put_file(&app.tenant.library_url(), name, bytes).unwrap();
         let answer = caller.0.call("sp_read", json!({"url": url})).await.unwrap();
-        assert!(if answer.is_error { answer.text.contains(cause) } else { cause.is_empty() && answer.text.contains("deep") }, "{answer:?}");
+        assert!(
+            if answer.is_error {
+                answer.text.contains(cause)
+            } else {
+                cause.is_empty() && answer.text.contains("deep")
+            },
+            "{answer:?}"
+        );
         assert_has(&caller.on("sp_read", &app.policy_url()).await, "30 days");
     }
 }

@@ -6,7 +6,8 @@ use tenant_sim::{Outside, Service, Switches};
 use crate::support::{App, assert_has, oauth::Flow};
 
 fn revise(app: &App, person: usize, url: &str, text: &str, comment: &str, major: bool) {
-    for action in [Outside::CheckOut, Outside::Upload(text.into()), Outside::CheckIn { comment: comment.into(), major }] {
+    for action in [Outside::CheckOut, Outside::Upload(text.into()), Outside::CheckIn { comment: comment.into(), major }]
+    {
         app.tenant.outside(app.upn(person), url, action).unwrap();
     }
 }
@@ -18,8 +19,13 @@ async fn each_version_has_its_own_comment_from_sharepoint_under_its_own_token() 
         let history = caller.on("sp_history", &app.policy_url()).await;
         let lines: Vec<_> = history.lines().skip(1).collect();
         assert!(lines[0].starts_with("- 2.0, ") && lines[0].contains(&app.people[1].name), "{history}");
-        assert!(lines[0].ends_with("\"Annual review: raised the hotel limits\"") && lines[1].ends_with("\"First approved edition\""));
-        assert!(app.token_requests().pop().unwrap()["scope"].starts_with("https://contoso.sharepoint.localhost/.default"));
+        assert!(
+            lines[0].ends_with("\"Annual review: raised the hotel limits\"")
+                && lines[1].ends_with("\"First approved edition\"")
+        );
+        assert!(
+            app.token_requests().pop().unwrap()["scope"].starts_with("https://contoso.sharepoint.localhost/.default")
+        );
     }
     assert_eq!(app.tenant.requests().iter().filter(|request| request.service == Service::SharePoint).count(), 2);
 }
@@ -53,12 +59,19 @@ async fn one_call_says_what_changed_between_two_versions_who_did_it_and_why() {
     for (name, variation) in Switches::variations() {
         let app = App::start(&[]).await;
         app.tenant.switches(|switches| *switches = variation);
-        let (caller, url) = (app.caller(0), app.put("a.txt", "Claim within 30 days.\nKeep receipts.\nTravel by train.\n"));
+        let (caller, url) =
+            (app.caller(0), app.put("a.txt", "Claim within 30 days.\nKeep receipts.\nTravel by train.\n"));
         revise(&app, 1, &url, "Claim within 45 days.\nKeep receipts.\nTravel by train.\n", "Longer deadline", false);
         revise(&app, 0, &url, "Claim within 45 days.\nKeep receipts.\n", "Dropped the rail rule", true);
         revise(&app, 1, &url, "Withdrawn.\n", "Withdrawn", true);
         let answer = caller.ok("sp_diff", json!({"url": url, "from": 1, "to": "V2.0"})).await;
-        for part in ["Claim within {--30--}{++45++} days.", "{--Travel by train.--}", "Longer deadline", "Dropped the rail rule", &app.people[1].name] {
+        for part in [
+            "Claim within {--30--}{++45++} days.",
+            "{--Travel by train.--}",
+            "Longer deadline",
+            "Dropped the rail rule",
+            &app.people[1].name,
+        ] {
             assert_has(&answer, part);
         }
         assert!(!answer.contains("Withdrawn") && !answer.contains("receipts"), "{name}: {answer}");

@@ -19,7 +19,13 @@ pub struct NewFile {
 
 /// A template (.docx or .dotx) gives a Word document its styles, page setup, headers and footers; its text is
 /// left out. Nothing is tracked; `options` names the author.
-pub fn create(name: &str, content: &NewFile, template: Option<&[u8]>, options: &EditOptions, limits: &Limits) -> Result<Vec<u8>, Error> {
+pub fn create(
+    name: &str,
+    content: &NewFile,
+    template: Option<&[u8]>,
+    options: &EditOptions,
+    limits: &Limits,
+) -> Result<Vec<u8>, Error> {
     let extension = name.rsplit_once('.').map(|(_, extension)| extension.to_lowercase()).unwrap_or_default();
     if template.is_some() && extension != "docx" {
         return Err(Error::invalid("Only a .docx can be made on a template."));
@@ -32,14 +38,23 @@ pub fn create(name: &str, content: &NewFile, template: Option<&[u8]>, options: &
         ("csv", _, Some([only])) => Ok(csv_of(&only.rows)),
         ("xlsx", ..) => Err(Error::invalid("An .xlsx is made from `rows`.")),
         (_, None, _) => Err(Error::invalid("`rows` makes an .xlsx or a .csv; other files are made from `text`.")),
-        (_, Some(text), _) => match detect::detect(name, text.as_bytes(), limits).and_then(|found| found.rightly_named()) {
-            Ok(Content::Text | Content::Html) => Ok(text.into()),
-            _ => Err(Error::invalid(format!("A .{extension} file cannot be made from this text. Use .docx, .xlsx or a text type."))),
-        },
+        (_, Some(text), _) => {
+            match detect::detect(name, text.as_bytes(), limits).and_then(|found| found.rightly_named()) {
+                Ok(Content::Text | Content::Html) => Ok(text.into()),
+                _ => Err(Error::invalid(format!(
+                    "A .{extension} file cannot be made from this text. Use .docx, .xlsx or a text type."
+                ))),
+            }
+        }
     }
 }
 
-pub fn create_word(markdown: &str, template: Option<&[u8]>, options: &EditOptions, limits: &Limits) -> Result<Vec<u8>, Error> {
+pub fn create_word(
+    markdown: &str,
+    template: Option<&[u8]>,
+    options: &EditOptions,
+    limits: &Limits,
+) -> Result<Vec<u8>, Error> {
     match template.map(|bytes| detect::detect("", bytes, limits)).transpose()?.map(|detected| detected.content) {
         None | Some(Content::Word(_)) => word::create(markdown, template, options, limits),
         Some(_) => Err(Error::invalid("The template is not a Word file. Use a .docx or .dotx.")),
@@ -50,11 +65,16 @@ fn csv_of(rows: &[Vec<Value>]) -> Vec<u8> {
     let field = |cell: &Value| match cell {
         Value::Null => String::new(),
         // A spreadsheet would run such text as a formula.
-        Value::String(text) if text.starts_with(['=', '+', '-', '@', '\t', '\r']) && text.parse::<f64>().is_err() => format!("'{text}"),
+        Value::String(text) if text.starts_with(['=', '+', '-', '@', '\t', '\r']) && text.parse::<f64>().is_err() => {
+            format!("'{text}")
+        }
         Value::String(text) => text.clone(),
         other => other.to_string(),
     };
-    let mut writer = csv::WriterBuilder::new().flexible(true).terminator(csv::Terminator::CRLF).from_writer(Vec::from(BYTE_ORDER_MARK));
+    let mut writer = csv::WriterBuilder::new()
+        .flexible(true)
+        .terminator(csv::Terminator::CRLF)
+        .from_writer(Vec::from(BYTE_ORDER_MARK));
     for row in rows {
         writer.write_record(row.iter().map(field)).expect("writing to memory cannot fail");
     }

@@ -2,7 +2,9 @@
 
 use std::io::{Cursor, ErrorKind};
 
+use crate::converted::Source;
 use crate::package::Package;
+use crate::sheet::Container;
 use crate::{Error, Limits};
 
 const COMPOUND_FILE: &[u8] = b"\xD0\xCF\x11\xE0\xA1\xB1\x1A\xE1";
@@ -10,11 +12,21 @@ const SNIFFED_BYTES: usize = 8192;
 
 pub enum Content<'a> {
     Text,
+    Html,
     Word(Package<'a>),
+    /// With its package, if it is a zip.
+    Spreadsheet(Container, Option<Package<'a>>),
+    Slides(Package<'a>),
+    Pdf,
+    Converted(Source),
+    Picture,
+    OutlookMessage,
 }
 
 pub struct Detected<'a> {
     pub content: Content<'a>,
+    /// Such as "a PDF document (.pdf)".
+    pub description: String,
     /// Set when the content can be read although the name says something else.
     pub wrong_name: Option<Error>,
 }
@@ -45,7 +57,7 @@ enum Kind {
 
 /// Each kind, how to name it in a message, and the extensions that promise it.
 const KINDS: &[(Kind, &str, &[&str])] = &[
-    (Kind::Text, "plain text", &["txt", "md", "csv", "tsv", "json", "html"]),
+    (Kind::Text, "plain text", &["txt", "md", "csv", "tsv", "json", "html", "htm", "eml"]),
     (Kind::Word, "a Word document (.docx)", &["docx", "docm", "dotx", "dotm"]),
     (Kind::Excel, "an Excel workbook (.xlsx)", &["xlsx", "xlsm", "xlsb", "xltx", "xltm"]),
     (Kind::PowerPoint, "a PowerPoint presentation (.pptx)", &["pptx", "pptm", "potx", "ppsx"]),
@@ -56,7 +68,7 @@ const KINDS: &[(Kind, &str, &[&str])] = &[
     (Kind::OpenDocument, "an OpenDocument file", &["odt", "ods", "odp"]),
     (Kind::Pdf, "a PDF document (.pdf)", &["pdf"]),
     (Kind::Rtf, "a Rich Text document (.rtf)", &["rtf"]),
-    (Kind::Picture, "a picture", &["png", "jpg", "jpeg", "gif", "webp", "tif", "tiff"]),
+    (Kind::Picture, "a picture", &["png", "jpg", "jpeg", "gif", "webp", "tif", "tiff", "bmp"]),
     (Kind::Archive, "a zip archive", &[]),
     (Kind::Binary, "binary data of an unknown type", &[]),
 ];
@@ -79,18 +91,56 @@ pub fn detect<'a>(name: &str, bytes: &'a [u8], limits: &Limits) -> Result<Detect
     let description = KINDS.iter().find(|entry| entry.0 == kind).map_or("", |entry| entry.1).to_owned();
     let wrong_name = promised
         .is_some_and(|promised| promised != kind && (promises_binary || kind != Kind::Binary))
-        .then(|| Error::Misnamed { extension, content: description.clone() });
+        .then(|| Error::Misnamed { extension: extension.clone(), content: description.clone() });
 
-    match (kind, package, wrong_name) {
-        (Kind::Word, Some(package), wrong_name) => Ok(Detected { content: Content::Word(package), wrong_name }),
-        // Text under a document's name is usually an error page or base64, and not the document.
-        (_, _, Some(misnamed)) => Err(misnamed),
-        (Kind::Text, ..) if bytes.len() as u64 > limits.max_unpacked_bytes => {
-            Err(Error::OverLimit(format!("it holds more than {} bytes", limits.max_unpacked_bytes)))
-        }
-        (Kind::Text, ..) => Ok(Detected { content: Content::Text, wrong_name: None }),
-        _ => Err(Error::Unsupported(description)),
+    if kind == Kind::Text && bytes.len() as u64 > limits.max_unpacked_bytes {
+        return Err(Error::OverLimit(format!("it holds more than {} bytes", limits.max_unpacked_bytes)));
     }
+    let content = match (kind, package) {
+        // Text under a document's name is usually an error page or base64, and not the document.
+        (Kind::Text, _) if wrong_name.is_some() => None,
+        (Kind::Text, _) => Some(match extension.as_str() {
+            "html" | "htm" => Content::Html,
+            "eml" => Content::Converted(Source::Mail),
+            _ => Content::Text,
+        }),
+        (Kind::Word, Some(package)) => Some(Content::Word(package)),
+        (Kind::PowerPoint, Some(package)) => Some(Content::Slides(package)),
+        (Kind::Excel, Some(package)) => {
+            let is_binary = package.main_part()?.is_some_and(|part| part.ends_with(".bin"));
+            Some(Content::Spreadsheet(if is_binary { Container::Xlsb } else { Container::Xlsx }, Some(package)))
+        }
+        (Kind::OpenDocument, Some(package)) => open_document(package)?,
+        (Kind::LegacyExcel, _) => Some(Content::Spreadsheet(Container::Xls, None)),
+        (Kind::LegacyWord, _) => Some(Content::Converted(Source::LegacyWord)),
+        (Kind::LegacyPowerPoint, _) => Some(Content::Converted(Source::LegacyPowerPoint)),
+        (Kind::Rtf, _) => Some(Content::Converted(Source::Rtf)),
+        (Kind::Pdf, _) => Some(Content::Pdf),
+        (Kind::Picture, _) => Some(Content::Picture),
+        (Kind::OutlookMessage, _) => Some(Content::OutlookMessage),
+        _ => None,
+    };
+    match content {
+        Some(content) => Ok(Detected { content, description, wrong_name }),
+        None => Err(wrong_name.unwrap_or(Error::Unsupported(description))),
+    }
+}
+
+fn open_document(package: Package<'_>) -> Result<Option<Content<'_>>, Error> {
+    let manifest = package.text("META-INF/manifest.xml")?;
+    if manifest.contains("encryption-data") {
+        return Err(Error::Encrypted);
+    }
+    let media_type = if package.has("mimetype") { package.text("mimetype")? } else { manifest };
+    Ok(if media_type.contains("opendocument.text") {
+        Some(Content::Converted(Source::OpenText))
+    } else if media_type.contains("opendocument.presentation") {
+        Some(Content::Converted(Source::OpenSlides))
+    } else if media_type.contains("opendocument.spreadsheet") {
+        Some(Content::Spreadsheet(Container::Ods, Some(package)))
+    } else {
+        None
+    })
 }
 
 fn package_kind(package: &Package) -> Result<Kind, Error> {
@@ -145,6 +195,7 @@ fn flat_kind(bytes: &[u8]) -> Kind {
         Kind::Rtf
     } else if starts(&[b"\x89PNG", b"\xFF\xD8\xFF", b"GIF87a", b"GIF89a", b"II*\0", b"MM\0*"])
         || bytes.get(8..15) == Some(b"WEBPVP8")
+        || (starts(&[b"BM"]) && bytes.get(6..10) == Some(&[0; 4]))
     {
         Kind::Picture
     } else if encoding_rs::Encoding::for_bom(bytes).is_none() && bytes.iter().take(SNIFFED_BYTES).any(|byte| *byte == 0)

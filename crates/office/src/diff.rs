@@ -85,7 +85,9 @@ fn marked_lines(removed: &[&str], added: &[&str]) -> String {
     let marked: Vec<String> = match (removed, added) {
         ([], _) => whole(added, "++"),
         (_, []) => whole(removed, "--"),
-        _ if removed.len() == added.len() => removed.iter().zip(added).map(|(old, new)| marked_words(old, new)).collect(),
+        _ if removed.len() == added.len() => {
+            removed.iter().zip(added).map(|(old, new)| marked_words(old, new)).collect()
+        }
         _ => vec![marked_words(&removed.join("\n"), &added.join("\n"))],
     };
     marked.join("\n")

@@ -21,6 +21,7 @@ pub enum Op {
     Resolve,
     Accept,
     Reject,
+    SetNotes,
 }
 
 impl Op {
@@ -38,6 +39,7 @@ impl Op {
             Op::Reply => (&["id", "text"], &[]),
             Op::Resolve => (&["id"], &[]),
             Op::Accept | Op::Reject => (&[], &["id", "all"]),
+            Op::SetNotes => (&["in", "text"], &[]),
         }
     }
 
@@ -144,12 +146,12 @@ pub fn edit_schema() -> Value {
         "properties": {
             "op": {
                 "type": "string",
-                "enum": ["replace", "insert", "delete", "rewrite", "set_cell", "insert_row", "delete_row", "comment", "reply", "resolve", "accept", "reject"],
-                "description": "replace(find,text); insert(text,find|in,position) and delete(find|in) whole paragraphs or lines; rewrite(text) a text file; set_cell(in,row,column,text); insert_row(cells,find|in+row); delete_row(find|in+row); comment(find|in,text); reply(id,text); resolve(id); accept/reject(id|all)"
+                "enum": ["replace", "insert", "delete", "rewrite", "set_cell", "insert_row", "delete_row", "comment", "reply", "resolve", "accept", "reject", "set_notes"],
+                "description": "replace(find,text); insert(text,find|in,position) and delete(find|in) whole paragraphs or lines; rewrite(text) a text file; set_cell(in,row,column,text); insert_row(cells,find|in+row); delete_row(find|in+row); comment(find|in,text); reply(id,text); resolve(id); accept/reject(id|all); set_notes(in,text) of a slide"
             },
             "find": string("Text that occurs once, with pending changes accepted"),
             "text": string("New text; Markdown for insert"),
-            "in": string("Id from a read with ids: p12, t2, header1, or a line number"),
+            "in": string("Id from a read with ids: p12, t2, header1, s3, or a line number"),
             "through": string("Last id of a range starting at `in`"),
             "occurrence": count("Which match of find"),
             "all": {"type": "boolean", "description": "Every match, or every pending change"},

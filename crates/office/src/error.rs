@@ -39,6 +39,13 @@ pub enum Error {
         "The file holds {0}, which is not supported. Save it as .docx or as UTF-8 text, or open it in its own application."
     )]
     Unsupported(String),
+    #[error(
+        "The file is {0}, which can be read but not edited. Only .docx, .xlsx, .pptx and text files can be edited."
+    )]
+    ReadOnly(String),
+    /// Whoever holds the file can have Microsoft convert it to PDF.
+    #[error("The file is {0}, which can be read only once it is converted to PDF.")]
+    NeedsConversion(String),
     #[error("The file is over a limit: {0}. Split it into smaller files, or open it in Office.")]
     OverLimit(String),
     #[error(

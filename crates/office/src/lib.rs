@@ -4,29 +4,48 @@
 //! The formats share `package` (zip containers), `xml` (parsing and splicing) and `textmap`
 //! (finding a passage and working out the smallest change to it).
 
+mod converted;
+mod create;
 mod detect;
+mod diff;
 mod edit;
 mod error;
 mod excerpt;
 mod options;
 mod package;
+mod pdf;
+mod picture;
+mod sheet;
+mod slides;
 mod text;
 mod textmap;
 mod word;
 mod xml;
 
+pub use create::{NewFile, create, create_word};
+pub use diff::diff;
 pub use edit::{Change, Edit, EditOptions, Edited, Op, Position, edit_schema};
 pub use error::{Error, Passage};
-pub use options::{Format, Limits, ReadOptions, Reading, View};
+pub use options::{Format, Limits, Picture, ReadOptions, Reading, View};
+pub use sheet::NewSheet;
 
 use detect::Content;
 
-/// Reads a Word document as Markdown, or a text file as it is.
+/// Reads a document as Markdown, a text file as it is, and a picture as a picture.
 pub fn read(name: &str, bytes: &[u8], options: &ReadOptions, limits: &Limits) -> Result<Reading, Error> {
     let detected = detect::detect(name, bytes, limits)?;
     let mut reading = match detected.content {
         Content::Text => text::read(bytes, options)?,
+        // A page is edited as text, so asking for line numbers shows its source.
+        Content::Html if options.ids => text::read(bytes, options)?,
+        Content::Html => converted::read(converted::Source::Html, bytes, options, limits)?,
         Content::Word(package) => word::read(&package, options)?,
+        Content::Spreadsheet(container, _) => sheet::read(container, bytes, options, limits)?,
+        Content::Slides(package) => slides::read(&package, options)?,
+        Content::Pdf => pdf::read(bytes, options)?,
+        Content::Converted(source) => converted::read(source, bytes, options, limits)?,
+        Content::Picture => picture::read(bytes)?,
+        Content::OutlookMessage => return Err(Error::NeedsConversion(detected.description)),
     };
     reading.notes.extend(detected.wrong_name.as_ref().map(Error::to_string));
     Ok(reading)
@@ -34,7 +53,9 @@ pub fn read(name: &str, bytes: &[u8], options: &ReadOptions, limits: &Limits) ->
 
 /// Applies every edit or none. A batch that changes nothing returns the bytes it was given.
 pub fn edit(name: &str, bytes: &[u8], edits: &[Edit], options: &EditOptions, limits: &Limits) -> Result<Edited, Error> {
-    let content = detect::detect(name, bytes, limits)?.rightly_named()?;
+    let detected = detect::detect(name, bytes, limits)?;
+    let read_only = Error::ReadOnly(detected.description.clone());
+    let content = detected.rightly_named()?;
     if edits.is_empty() {
         return Err(Error::invalid("No edits were given. Send at least one."));
     }
@@ -42,29 +63,23 @@ pub fn edit(name: &str, bytes: &[u8], edits: &[Edit], options: &EditOptions, lim
         edit.check_fields().map_err(|error| error.in_edit(index, edits.len()))?;
     }
     match content {
-        Content::Text => text::edit(bytes, edits),
+        Content::Text | Content::Html => text::edit(bytes, edits),
         Content::Word(package) => word::edit(package, edits, options),
+        Content::Spreadsheet(sheet::Container::Xlsx, Some(package)) => sheet::edit(package, edits),
+        Content::Slides(package) => slides::edit(package, edits),
+        _ => Err(read_only),
     }
 }
 
-/// Says why a file cannot be edited, before anyone checks it out.
+/// Says why a file cannot be edited, before anyone tries.
 pub fn check_editable(name: &str, bytes: &[u8], limits: &Limits) -> Result<(), Error> {
-    match detect::detect(name, bytes, limits)?.rightly_named()? {
-        Content::Text => text::check_editable(bytes),
+    let detected = detect::detect(name, bytes, limits)?;
+    let read_only = Error::ReadOnly(detected.description.clone());
+    match detected.rightly_named()? {
+        Content::Text | Content::Html => text::check_editable(bytes),
         Content::Word(package) => word::check_editable(&package),
-    }
-}
-
-/// Makes a .docx from Markdown. A template (.docx or .dotx) gives its styles, page setup, headers
-/// and footers, and its text is left out. Nothing is tracked; `options` names the author.
-pub fn create_word(
-    markdown: &str,
-    template: Option<&[u8]>,
-    options: &EditOptions,
-    limits: &Limits,
-) -> Result<Vec<u8>, Error> {
-    match template.map(|bytes| detect::detect("", bytes, limits)).transpose()?.map(|detected| detected.content) {
-        None | Some(Content::Word(_)) => word::create(markdown, template, options, limits),
-        Some(_) => Err(Error::invalid("The template is not a Word file. Use a .docx or .dotx.")),
+        Content::Spreadsheet(sheet::Container::Xlsx, Some(package)) => sheet::check_editable(&package),
+        Content::Slides(package) => slides::check_editable(&package),
+        _ => Err(read_only),
     }
 }

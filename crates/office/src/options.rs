@@ -31,6 +31,7 @@ pub enum View {
 pub struct ReadOptions {
     pub view: View,
     /// Word: a clause number, a heading, an id or two ids (`p12-p40`). Text: lines (`10-20`).
+    /// A workbook: a sheet, cells or a defined name. Otherwise: pages, slides or a heading.
     pub range: Option<String>,
     /// Shows only the paragraphs or lines that hold this text, in any case.
     pub find: Option<String>,
@@ -45,6 +46,12 @@ pub struct ReadOptions {
 pub enum Format {
     Text,
     Word,
+    Spreadsheet,
+    Slides,
+    Pdf,
+    /// Any other format, as Markdown that cannot be edited.
+    Converted,
+    Picture,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -53,4 +60,17 @@ pub struct Reading {
     pub text: String,
     /// Sentences on what the text leaves out or what to know before editing it.
     pub notes: Vec<String>,
+    pub picture: Option<Picture>,
+}
+
+impl Reading {
+    pub(crate) fn new(format: Format, text: String, notes: Vec<String>) -> Self {
+        Self { format, text, notes, picture: None }
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Picture {
+    pub media_type: String,
+    pub base64: String,
 }

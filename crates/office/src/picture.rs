@@ -16,7 +16,9 @@ const ACCEPTED: [ImageFormat; 4] = [ImageFormat::Png, ImageFormat::Jpeg, ImageFo
 pub fn read(bytes: &[u8]) -> Result<Reading, Error> {
     decode(bytes).map_err(|error| match error {
         ImageError::Limits(_) => Error::OverLimit("the picture has too many pixels".to_owned()),
-        ImageError::Unsupported(error) => Error::Unsupported(format!("a kind of picture that cannot be read ({error})")),
+        ImageError::Unsupported(error) => {
+            Error::Unsupported(format!("a kind of picture that cannot be read ({error})"))
+        }
         ImageError::IoError(_) => Error::Truncated,
         error => Error::damaged("the picture", error),
     })
@@ -49,7 +51,11 @@ fn decode(bytes: &[u8]) -> Result<Reading, ImageError> {
             _ => scaled.to_rgb8().write_to(&mut encoded, format)?,
         }
         if encoded.get_ref().len() <= MAX_BYTES {
-            return Ok(reading(format, encoded.get_ref(), format!("{note} It is shown at {} by {}.", scaled.width(), scaled.height())));
+            return Ok(reading(
+                format,
+                encoded.get_ref(),
+                format!("{note} It is shown at {} by {}.", scaled.width(), scaled.height()),
+            ));
         }
         side = side * 2 / 3;
     }

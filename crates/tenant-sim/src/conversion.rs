@@ -20,7 +20,8 @@ const IDENTITY: SystemInfo = SystemInfo { registry: Str(b"Adobe"), ordering: Str
 
 /// `None` if the bytes are not an Outlook message.
 pub(crate) fn message_to_pdf(bytes: &[u8]) -> Option<Vec<u8>> {
-    let mut file = cfb::CompoundFile::open(Cursor::new(bytes)).ok().filter(|file| file.exists("__properties_version1.0"))?;
+    let mut file =
+        cfb::CompoundFile::open(Cursor::new(bytes)).ok().filter(|file| file.exists("__properties_version1.0"))?;
     // [MS-OXMSG]: a string property is a stream named for its tag, in UTF-16 (001F) or a code page (001E).
     let mut property = |tag: &str| {
         let mut read = |kind: &str| {
@@ -73,10 +74,20 @@ fn pdf_of(text: &str) -> Vec<u8> {
     }
     let mut map = UnicodeCmap::new(Name(b"Custom"), IDENTITY);
     let used: BTreeSet<char> = lines.iter().flat_map(|line| line.chars()).collect();
-    used.into_iter().filter_map(|character| code(character).zip(Some(character))).for_each(|(code, character)| map.pair(code, character));
+    used.into_iter()
+        .filter_map(|character| code(character).zip(Some(character)))
+        .for_each(|(code, character)| map.pair(code, character));
     pdf.cmap(to_unicode, &map.finish());
-    pdf.type0_font(font).base_font(Name(b"Arial")).encoding_predefined(Name(b"Identity-H")).descendant_font(glyphs).to_unicode(to_unicode);
-    pdf.cid_font(glyphs).subtype(CidFontType::Type2).base_font(Name(b"Arial")).system_info(IDENTITY).default_width(500.0);
+    pdf.type0_font(font)
+        .base_font(Name(b"Arial"))
+        .encoding_predefined(Name(b"Identity-H"))
+        .descendant_font(glyphs)
+        .to_unicode(to_unicode);
+    pdf.cid_font(glyphs)
+        .subtype(CidFontType::Type2)
+        .base_font(Name(b"Arial"))
+        .system_info(IDENTITY)
+        .default_width(500.0);
     pdf.pages(tree).count(pages.len() as i32).kids(pages);
     pdf.catalog(catalog).pages(tree);
     pdf.finish()

@@ -125,7 +125,8 @@ pub async fn authorize(
     RawQuery(query): RawQuery,
 ) -> Result<Response, Problem> {
     admit(&web, source).await?;
-    let (query, is_for_us) = super::parameters::<AuthorizeQuery>(&web, query.unwrap_or_default().as_bytes()).map_err(Problem::bad_request)?;
+    let (query, is_for_us) = super::parameters::<AuthorizeQuery>(&web, query.unwrap_or_default().as_bytes())
+        .map_err(Problem::bad_request)?;
     let (client, redirect_uri) = web.auth.client_for_redirect(&query.client_id, query.redirect_uri.as_deref()).await?;
     if let Some((error, description)) = objection(&query, is_for_us) {
         let answer = [("error", error), ("error_description", description)];

@@ -5,7 +5,8 @@ use std::sync::Arc;
 use axum::{
     Json,
     extract::{
-        RawForm, State, rejection::{JsonRejection, RawFormRejection},
+        RawForm, State,
+        rejection::{JsonRejection, RawFormRejection},
     },
     http::{HeaderMap, HeaderValue, StatusCode, header},
     response::{IntoResponse, Response},
@@ -112,10 +113,7 @@ pub struct ClientForm {
 }
 
 fn required<'a>(name: &str, value: &'a Option<String>) -> Result<&'a str, OAuthError> {
-    value
-        .as_deref()
-        
-        .ok_or_else(|| bad_request("invalid_request", format!("{name} is required.")))
+    value.as_deref().ok_or_else(|| bad_request("invalid_request", format!("{name} is required.")))
 }
 
 /// The form, and the id of the client that is proven to have sent it.
@@ -125,7 +123,8 @@ async fn authenticated(
     form: Result<RawForm, RawFormRejection>,
 ) -> Result<(String, ClientForm), OAuthError> {
     let RawForm(form) = form.map_err(|rejection| bad_request("invalid_request", rejection.body_text()))?;
-    let (form, is_for_us) = super::parameters::<ClientForm>(web, &form).map_err(|problem| bad_request("invalid_request", problem))?;
+    let (form, is_for_us) =
+        super::parameters::<ClientForm>(web, &form).map_err(|problem| bad_request("invalid_request", problem))?;
     if !is_for_us {
         return Err(bad_request("invalid_target", format!("resource must be {}.", web.public_url.resource())));
     }

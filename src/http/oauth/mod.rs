@@ -6,11 +6,11 @@ mod client;
 use serde::de::DeserializeOwned;
 use serde_json::Map;
 
-use super::Web;
 pub(super) use self::{
     browser::{authorize, callback, consent},
     client::{register, revoke, token},
 };
+use super::Web;
 
 /// Reads OAuth parameters. An empty one counts as absent (RFC 6749), and only `resource` may repeat (RFC 8707).
 /// Returns whether every `resource` is this server's.

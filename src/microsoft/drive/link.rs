@@ -101,7 +101,8 @@ impl Link {
         let before_fragment = path.split('#').next().unwrap_or_default();
 
         // A name that really ends in what looks like a fragment is no accident, so it comes first.
-        let mut spellings = vec![(split(path, true), query.to_owned()), (split(before_fragment, true), query.to_owned())];
+        let mut spellings =
+            vec![(split(path, true), query.to_owned()), (split(before_fragment, true), query.to_owned())];
         spellings.push((split(before_fragment, true), query.replace('+', "%20")));
         if may_be_unencoded(path) {
             spellings.push((split(path, false), query.to_owned()));
@@ -133,7 +134,12 @@ fn unwrapped(text: &str) -> String {
     let inside = |(open, close)| text.strip_prefix(open)?.strip_suffix(close);
     let markdown = text.strip_prefix('[').and_then(|rest| rest.split_once("](")?.1.strip_suffix(')'));
     let office = text.strip_prefix("ms-").and_then(|rest| rest.split_once("|u|")).map(|(_, url)| url);
-    let text = [('<', '>'), ('"', '"'), ('\'', '\''), ('`', '`')].into_iter().find_map(inside).or(markdown).or(office).unwrap_or(text);
+    let text = [('<', '>'), ('"', '"'), ('\'', '\''), ('`', '`')]
+        .into_iter()
+        .find_map(inside)
+        .or(markdown)
+        .or(office)
+        .unwrap_or(text);
     let teams = text.split_once('?').filter(|(path, _)| path.contains("/l/file/"));
     teams.and_then(|(_, query)| parameter(query, &["objecturl"])).unwrap_or_else(|| text.to_owned())
 }

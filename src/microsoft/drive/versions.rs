@@ -73,15 +73,22 @@ impl Graph {
         let ids = item.sharepoint_ids.as_ref();
         let site_url = ids.and_then(|ids| ids.site_url.as_deref());
         let unique_id = ids.and_then(|ids| uuid::Uuid::try_parse(ids.list_item_unique_id.as_ref()?).ok());
-        let (site_url, unique_id) =
-            site_url.zip(unique_id).ok_or_else(|| Error::Malformed("a file came without its SharePoint ids".to_owned()))?;
+        let (site_url, unique_id) = site_url
+            .zip(unique_id)
+            .ok_or_else(|| Error::Malformed("a file came without its SharePoint ids".to_owned()))?;
         let request = Request::get(Path::new("/_api/web/GetFileById('").guid(unique_id).then("')"))
             .option("$select", "CheckInComment,UIVersionLabel,Versions")
             .option("$expand", "Versions");
         Ok(self.send_to_site(site_url, request).await?.json::<RestFile>()?.comments())
     }
 
-    pub async fn version_bytes(&self, item: &DriveItem, version: &Version, is_newest: bool, max_bytes: u64) -> Result<Bytes, Error> {
+    pub async fn version_bytes(
+        &self,
+        item: &DriveItem,
+        version: &Version,
+        is_newest: bool,
+        max_bytes: u64,
+    ) -> Result<Bytes, Error> {
         // Graph refuses the current version's content under its label. Under the caller's own checkout,
         // the newest that is listed may not be the current one.
         if is_newest && item.checked_out_by().is_none() {

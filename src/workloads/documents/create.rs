@@ -47,7 +47,10 @@ pub(super) fn tool() -> Tool {
         everyday: false,
         presets: PRESETS,
         scopes: WRITE_SCOPES,
-        requests: &["PUT /drives/{drive-id}/items/{item-id}:/{name}:/content", "POST /drives/{drive-id}/items/{item-id}/checkin"],
+        requests: &[
+            "PUT /drives/{drive-id}/items/{item-id}:/{name}:/content",
+            "POST /drives/{drive-id}/items/{item-id}/checkin",
+        ],
         replaces: &[],
         keywords: "new make write generate docx xlsx spreadsheet letter report csv",
     };
@@ -105,12 +108,15 @@ fn parse_rows(given: Value) -> Result<Vec<Vec<Value>>, ToolError> {
         list => serde_json::from_value(list).ok(),
     };
     let rows = rows.filter(|rows| rows.iter().flatten().all(|cell| !cell.is_array() && !cell.is_object()));
-    rows.ok_or_else(|| ToolError::caller("`rows` must be a JSON list of rows, each a list of strings, numbers, booleans or nulls."))
+    rows.ok_or_else(|| {
+        ToolError::caller("`rows` must be a JSON list of rows, each a list of strings, numbers, booleans or nulls.")
+    })
 }
 
 async fn template_bytes(call: &Call, url: &str) -> Result<Bytes, ToolError> {
     let link = Link::parse(url)?;
-    let (template, _) = locate_file(call, &link, Purpose::Read, &[]).await.map_err(|error| error.and("That is about `template`."))?;
+    let (template, _) =
+        locate_file(call, &link, Purpose::Read, &[]).await.map_err(|error| error.and("That is about `template`."))?;
     check_size(call, &template.name, template.size)?;
     Ok(call.graph.item_bytes(&template, call.services.limits.file_bytes).await?)
 }
@@ -131,8 +137,13 @@ async fn check_in_if_held(call: &Call, file: &ItemRef, comment: &str) -> Result<
 /// SharePoint refuses further names, such as `CON`, with a reason of its own.
 fn check_name(name: &str) -> Result<(), ToolError> {
     const FORBIDDEN: &str = r#""*:<>?/\|"#;
-    if name.is_empty() || name.ends_with('.') || name.chars().any(|character| character.is_control() || FORBIDDEN.contains(character)) {
-        return Err(ToolError::Caller(format!("`name` must be a file name that does not end in a dot or hold any of {FORBIDDEN}")));
+    if name.is_empty()
+        || name.ends_with('.')
+        || name.chars().any(|character| character.is_control() || FORBIDDEN.contains(character))
+    {
+        return Err(ToolError::Caller(format!(
+            "`name` must be a file name that does not end in a dot or hold any of {FORBIDDEN}"
+        )));
     }
     Ok(())
 }

@@ -91,7 +91,11 @@ async fn compare(
     old: impl Future<Output = Result<Bytes, ToolError>>,
     new: impl Future<Output = Result<Bytes, ToolError>>,
 ) -> Result<Arc<Reading>, ToolError> {
-    let key = ReadingKey { owner: call.owner().to_owned(), content: format!("diff {name} {sides}"), options: ReadOptions::default() };
+    let key = ReadingKey {
+        owner: call.owner().to_owned(),
+        content: format!("diff {name} {sides}"),
+        options: ReadOptions::default(),
+    };
     let difference = async {
         let (old, new) = tokio::try_join!(old, new)?;
         Ok(call.services.parser.diff(call.owner(), name, &old, &new).await?)
@@ -110,7 +114,8 @@ async fn version_to_working(call: &Call, item: &DriveItem, from: &str, checkout:
     call.audit_target(checkout.item().key());
     let history = History::of(call, item).await?;
     let old = position(&history, item, from)?;
-    let sides = (format!("{} {}", side(&history, item, old)?, checkout.copy_id()?), history.versions[old].size.max(item.size));
+    let sides =
+        (format!("{} {}", side(&history, item, old)?, checkout.copy_id()?), history.versions[old].size.max(item.size));
     let difference = compare(call, &item.name, sides, content(call, &history, item, old), checkout.bytes(call)).await?;
     let heading = format!("{}, from {} to your working copy.", item.name, history.versions[old].id);
     Ok((with_versions(heading, &history, 0..old), difference))
@@ -121,7 +126,10 @@ async fn between_versions(call: &Call, item: &DriveItem, from: Option<&str>, to:
     let new = to.map_or(Ok(0), |label| position(&history, item, label))?;
     let old = from.map_or(Ok(new + 1), |label| position(&history, item, label))?;
     if old >= history.versions.len() {
-        return Err(ToolError::Caller(format!("SharePoint keeps no earlier version of {} to compare with.", item.name)));
+        return Err(ToolError::Caller(format!(
+            "SharePoint keeps no earlier version of {} to compare with.",
+            item.name
+        )));
     }
     let larger_bytes = history.versions[old].size.max(history.versions[new].size);
     let sides = (format!("{} {}", side(&history, item, old)?, side(&history, item, new)?), larger_bytes);
@@ -142,11 +150,19 @@ fn with_versions(mut heading: String, history: &History, between: std::ops::Rang
 fn position(history: &History, item: &DriveItem, label: &str) -> Result<usize, ToolError> {
     let is_newest = ["current", "latest", "newest"].iter().any(|word| word.eq_ignore_ascii_case(label));
     let wanted = version_number(label);
-    let found = history.versions.iter().position(|version| is_newest || (wanted.is_some() && version_number(&version.id) == wanted));
+    let found = history
+        .versions
+        .iter()
+        .position(|version| is_newest || (wanted.is_some() && version_number(&version.id) == wanted));
     found.ok_or_else(|| {
         let labels: Vec<_> = history.versions.iter().take(LABELS_IN_ERROR).map(|version| version.id.as_str()).collect();
-        let more = if history.versions.len() > LABELS_IN_ERROR { " and earlier ones that sp_history lists" } else { "" };
-        ToolError::Caller(format!("{} has no such version that you can see. It has {}{more}.", item.name, labels.join(", ")))
+        let more =
+            if history.versions.len() > LABELS_IN_ERROR { " and earlier ones that sp_history lists" } else { "" };
+        ToolError::Caller(format!(
+            "{} has no such version that you can see. It has {}{more}.",
+            item.name,
+            labels.join(", ")
+        ))
     })
 }
 

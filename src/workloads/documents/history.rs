@@ -58,7 +58,9 @@ impl History {
     /// Empty if the comments could be read.
     pub fn caveat(&self) -> String {
         let Err(error) = &self.comments else { return String::new() };
-        format!("\nCheck-in comments are unavailable; they need SharePoint's delegated permission AllSites.Read. {error}")
+        format!(
+            "\nCheck-in comments are unavailable; they need SharePoint's delegated permission AllSites.Read. {error}"
+        )
     }
 
     pub fn describe(&self, version: &Version) -> String {

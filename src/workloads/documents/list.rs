@@ -52,7 +52,8 @@ async fn list(call: Call, arguments: Arguments) -> Result<Output, ToolError> {
     let link = Link::parse(&arguments.url)?;
     let subject = link.readings[0].alias();
     let Position(mut source, skip) = call.open_cursor(&subject, arguments.cursor.as_deref())?.unwrap_or_default();
-    let (own_fields, children) = (format!("{CHILD_FIELDS},eTag,webUrl,parentReference"), format!("children($select={CHILD_FIELDS})"));
+    let (own_fields, children) =
+        (format!("{CHILD_FIELDS},eTag,webUrl,parentReference"), format!("children($select={CHILD_FIELDS})"));
     let options = [("$select", own_fields.as_str()), ("$expand", &children)];
     let (mut page, (mut lines, mut next)) = match source.clone() {
         Some(later) => ("Continued:".to_owned(), later_page(&call, &later).await?),
@@ -65,12 +66,14 @@ async fn list(call: Call, arguments: Arguments) -> Result<Output, ToolError> {
             }
             Found::Item(folder) => {
                 call.audit_target(folder.reference()?.key());
-                let (children, next) = (folder.children.as_deref().unwrap_or_default(), folder.children_next_link.as_deref());
+                let (children, next) =
+                    (folder.children.as_deref().unwrap_or_default(), folder.children_next_link.as_deref());
                 let expected = folder.folder.as_ref().and_then(|facet| facet.child_count).unwrap_or_default();
                 // An expansion can be cut without a next link (onedrive-api-docs#732); `/children` always has one.
                 let entries = match call.graph.next_page(next)? {
                     None if children.len() < expected => {
-                        let first = Request::get(folder.reference()?.path().then("/children")).option("$select", CHILD_FIELDS);
+                        let first =
+                            Request::get(folder.reference()?.path().then("/children")).option("$select", CHILD_FIELDS);
                         later_page(&call, source.insert(first.into())).await?
                     }
                     next => (children.iter().map(describe).collect(), next),

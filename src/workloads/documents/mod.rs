@@ -49,11 +49,19 @@ async fn locate_file<'a>(
 fn check_comment(comment: &str) -> Result<&str, ToolError> {
     /// SharePoint's limit, in UTF-16 units.
     const MAX_UNITS: usize = 1_023;
-    let is_invisible = |character: char| character.is_whitespace() || character.is_control() || matches!(character, '\u{200B}'..='\u{200F}' | '\u{2060}' | '\u{FEFF}');
+    let is_invisible = |character: char| {
+        character.is_whitespace()
+            || character.is_control()
+            || matches!(character, '\u{200B}'..='\u{200F}' | '\u{2060}' | '\u{FEFF}')
+    };
     match comment.trim().encode_utf16().count() {
-        _ if comment.chars().all(is_invisible) => Err(ToolError::caller("`comment` is empty. Say what changed and why: it goes into the version history.")),
+        _ if comment.chars().all(is_invisible) => {
+            Err(ToolError::caller("`comment` is empty. Say what changed and why: it goes into the version history."))
+        }
         ..=MAX_UNITS => Ok(comment.trim()),
-        length => Err(ToolError::Caller(format!("`comment` has {length} characters, over SharePoint's limit of {MAX_UNITS}. Shorten it."))),
+        length => Err(ToolError::Caller(format!(
+            "`comment` has {length} characters, over SharePoint's limit of {MAX_UNITS}. Shorten it."
+        ))),
     }
 }
 

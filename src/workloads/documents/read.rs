@@ -111,11 +111,13 @@ async fn source(call: &Call, link: &Link, saved: bool) -> Result<(Source, Option
     let reference = item.reference()?;
     Ok(match open.iter().position(|checkout| *checkout.item() == reference).map(|index| open.swap_remove(index)) {
         Some(checkout) if checkout.has_unsaved_edits() => (Source::Working(Box::new(checkout)), None),
-        Some(checkout) if checkout.is_behind(&item) => {
-            (Source::Saved(Box::new(item)), Some("This has changed since you opened it. Call sp_open again before editing."))
-        }
+        Some(checkout) if checkout.is_behind(&item) => (
+            Source::Saved(Box::new(item)),
+            Some("This has changed since you opened it. Call sp_open again before editing."),
+        ),
         None if Checkout::named_by(link, &mut open).is_some() => {
-            let warning = "This is not the file that you opened at this address; sp_status shows where that one is now.";
+            let warning =
+                "This is not the file that you opened at this address; sp_status shows where that one is now.";
             (Source::Saved(Box::new(item)), Some(warning))
         }
         _ => (Source::Saved(Box::new(item)), None),
@@ -130,7 +132,9 @@ async fn read_saved(call: &Call, item: &DriveItem, options: ReadOptions) -> Resu
     let read = async {
         let bytes = call.graph.item_bytes(item, call.services.limits.file_bytes).await?;
         match call.services.parser.read(call.owner(), &item.name, &bytes, options.clone()).await {
-            Err(ParseError::File(office::Error::NeedsConversion(kind))) => read_converted(call, item, &kind, options).await,
+            Err(ParseError::File(office::Error::NeedsConversion(kind))) => {
+                read_converted(call, item, &kind, options).await
+            }
             reading => Ok(reading?),
         }
     };

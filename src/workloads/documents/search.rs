@@ -94,7 +94,9 @@ async fn scope(call: &Call, link: &Link) -> Result<Place, ToolError> {
         Found::Site(site, _) => Some(site.web_url),
         Found::Item(item) => item.folder.is_some().then_some(item.web_url),
     };
-    web_url.and_then(|url| Place::of_web_url(&url)).ok_or_else(|| ToolError::caller("`folder` is not a site, library or folder."))
+    web_url
+        .and_then(|url| Place::of_web_url(&url))
+        .ok_or_else(|| ToolError::caller("`folder` is not a site, library or folder."))
 }
 
 fn kql(arguments: &Arguments, folder: Option<Place>) -> Result<String, ToolError> {

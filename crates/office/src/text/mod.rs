@@ -21,7 +21,7 @@ pub fn read(bytes: &[u8], options: &ReadOptions) -> Result<Reading, Error> {
     let mut notes = file.notes();
     let outline = options.view == View::Outline;
     if !outline && !options.ids && options.range.is_none() && options.find.is_none() {
-        return Ok(Reading { format: Format::Text, text: file.text, notes });
+        return Ok(Reading::new(Format::Text, file.text, notes));
     }
 
     let lines = Lines::new(&file.text);
@@ -52,7 +52,7 @@ pub fn read(bytes: &[u8], options: &ReadOptions) -> Result<Reading, Error> {
             counted(lines.len(), "line")
         ));
     }
-    Ok(Reading { format: Format::Text, text: shown.concat(), notes })
+    Ok(Reading::new(Format::Text, shown.concat(), notes))
 }
 
 /// Where each line starts, then where the text ends. A line includes its line end.

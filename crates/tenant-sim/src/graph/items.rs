@@ -9,9 +9,8 @@ use super::{
     views::identity_set,
 };
 use crate::{
-    conversion,
     content::{ItemKey, Refusal, Revision},
-    transfer,
+    conversion, transfer,
     wire::{Reply, encode_value, iso_time},
 };
 

@@ -28,7 +28,7 @@ async fn serial_batch_redirects_and_stops_at_a_failure() {
     sim.tenant.switches(|switches| switches.shuffle_batch_answers = false);
     let (_, item) = sim.file(&sim.tenant.library_url(), "a.txt");
     let mut batch = json!({"requests": [
-        {"id": "1", "method": "POST", "url": format!("{item}/checkout")},
+        {"id": "1", "method": "POST", "url": format!("{item}/checkout"), "headers": {"Content-Type": "application/json"}, "body": {}},
         {"id": "2", "method": "GET", "url": format!("{item}/content"), "dependsOn": ["1"]},
     ]});
     sim.tenant.inject(Fault::on("POST", "/checkout", Effect::Throttle { status: 429, retry_after_s: 7 }).user(MAYA));

@@ -85,7 +85,8 @@ async fn edit(call: Call, arguments: Arguments) -> Result<Output, ToolError> {
         now_ms: call.services.clock.now_ms(),
         track: arguments.track.unwrap_or(true),
     };
-    let edited = call.services.parser.edit(call.owner(), &name, &bytes, arguments.edits.clone(), options.clone()).await?;
+    let edited =
+        call.services.parser.edit(call.owner(), &name, &bytes, arguments.edits.clone(), options.clone()).await?;
     check_size(&call, "The edited file", edited.bytes.len() as u64)?;
     let (edits, tracked) = (text::count(count, "edit"), if edited.tracked { " as tracked changes" } else { "" });
     let heading = if arguments.dry_run == Some(true) {

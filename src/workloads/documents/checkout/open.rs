@@ -64,7 +64,8 @@ async fn open(call: Call, arguments: Arguments) -> Result<Output, ToolError> {
     }
     let _room = call.services.memory.reserve(call.owner(), item.size).await;
     let (holder, adopt) = (Holder::of(&call, &item).await?, arguments.adopt == Some(true));
-    let is_ours = claim.checkout.as_ref().is_some_and(|earlier| !earlier.is_saved() && earlier.is_held_in(&item, &holder));
+    let is_ours =
+        claim.checkout.as_ref().is_some_and(|earlier| !earlier.is_saved() && earlier.is_held_in(&item, &holder));
     let mut checkout = claim.checkout.unwrap_or_else(|| {
         Checkout(CheckoutRow::new(call.owner().to_owned(), &reference.key(), State::opening(&call, &item, reference)))
     });
@@ -144,14 +145,21 @@ async fn check_room(call: &Call, size_bytes: u64) -> Result<(), ToolError> {
 }
 
 /// A repeated open never drops edits. A checkout that was lost is taken again if the file is as it was.
-async fn resume(call: &Call, checkout: &mut Checkout, item: &DriveItem, standing: Standing, adopt: bool) -> Result<String, ToolError> {
+async fn resume(
+    call: &Call,
+    checkout: &mut Checkout,
+    item: &DriveItem,
+    standing: Standing,
+    adopt: bool,
+) -> Result<String, ToolError> {
     let state = &checkout.0.state;
     let is_as_it_was = state.mark.has_content_of(item) || state.base_mark.has_content_of(item);
     match standing {
         Standing::Changed => return Err(conflict(call, item, None).await),
         Standing::Lost(holder) if is_as_it_was && (holder == Holder::Nobody || (adopt && holder.may_be_caller())) => {
             let state = &mut checkout.0.state;
-            (state.mark, state.held_version, state.has_outside_changes) = (Mark::of(item), None, holder != Holder::Nobody);
+            (state.mark, state.held_version, state.has_outside_changes) =
+                (Mark::of(item), None, holder != Holder::Nobody);
             state.base_version = item.version().filter(|_| holder == Holder::Nobody).map(str::to_owned);
             checkout.store(call, Phase::Open).await?;
             let held = match holder {
@@ -167,7 +175,9 @@ async fn resume(call: &Call, checkout: &mut Checkout, item: &DriveItem, standing
         Standing::Held | Standing::Saved(_) => {}
     }
     let (phase, advice) = match checkout.0.state.phase.clone() {
-        phase @ (Phase::Uploading(_) | Phase::Uploaded(_)) => (phase, " Its last save did not finish; call sp_save again."),
+        phase @ (Phase::Uploading(_) | Phase::Uploaded(_)) => {
+            (phase, " Its last save did not finish; call sp_save again.")
+        }
         _ => (Phase::Open, ""),
     };
     checkout.store(call, phase).await?;

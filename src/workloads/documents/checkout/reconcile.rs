@@ -77,8 +77,13 @@ impl Checkout {
     /// SharePoint rewrites an Office file when it is uploaded and when a column is set, so bytes alone do not tell.
     async fn reads_alike(&self, call: &Call, left: &[u8], right: &[u8]) -> bool {
         let options = ReadOptions { ids: true, formulas: true, ..ReadOptions::default() };
-        let read = async |bytes| call.services.parser.read(call.owner(), self.name(), bytes, options.clone()).await.ok();
-        left == right || read(left).await.zip(read(right).await).is_some_and(|(left, right)| left.picture.is_none() && left.text == right.text)
+        let read =
+            async |bytes| call.services.parser.read(call.owner(), self.name(), bytes, options.clone()).await.ok();
+        left == right
+            || read(left)
+                .await
+                .zip(read(right).await)
+                .is_some_and(|(left, right)| left.picture.is_none() && left.text == right.text)
     }
 
     /// If only properties or formatting changed elsewhere, the edits are made again on the newer file.
@@ -92,7 +97,9 @@ impl Checkout {
             }
             let mut bytes = theirs.to_vec();
             for (edits, options) in batches {
-                let Ok(edited) = services.parser.edit(call.owner(), self.name(), &bytes, edits, options).await else { return Ok(false) };
+                let Ok(edited) = services.parser.edit(call.owner(), self.name(), &bytes, edits, options).await else {
+                    return Ok(false);
+                };
                 bytes = edited.bytes;
             }
             working = Some(services.store.write_copy(call.owner(), &bytes).await?);
@@ -105,24 +112,36 @@ impl Checkout {
     }
 
     /// If our checkout ended in a check-in, that made the first version after the base.
-    async fn find_check_in(&mut self, call: &Call, item: &DriveItem, holder: &Holder, request: &Request) -> Result<Option<String>, ToolError> {
+    async fn find_check_in(
+        &mut self,
+        call: &Call,
+        item: &DriveItem,
+        holder: &Holder,
+        request: &Request,
+    ) -> Result<Option<String>, ToolError> {
         let mut versions = call.graph.versions(self.item()).await?;
         versions.retain(|version| *holder != Holder::Caller || Some(version.id.as_str()) != item.version());
         let base = self.0.state.base_version.as_deref().and_then(version_number);
-        let first_after_base = base.and_then(|base| versions.iter().rposition(|version| version_number(&version.id) > Some(base)));
+        let first_after_base =
+            base.and_then(|base| versions.iter().rposition(|version| version_number(&version.id) > Some(base)));
         let position = first_after_base.unwrap_or(0);
         let Some(version) = versions.get(position) else { return Ok(None) };
         let is_current = position == 0 && *holder != Holder::Caller;
         let comment = match is_current {
             true => Some(call.graph.item_field(self.item(), "_CheckinComment").await?.unwrap_or_default()),
-            false => call.graph.check_in_comments(item).await.ok().and_then(|mut comments| comments.remove(&version.id)),
+            false => {
+                call.graph.check_in_comments(item).await.ok().and_then(|mut comments| comments.remove(&version.id))
+            }
         };
         // Without versioning, or for a checkout that we adopted, no label shows that there was a check-in at all.
-        if first_after_base.is_none() && comment.as_deref().map(text::one_line) != Some(text::one_line(&request.comment)) {
+        if first_after_base.is_none()
+            && comment.as_deref().map(text::one_line) != Some(text::one_line(&request.comment))
+        {
             return Ok(None);
         }
         if !(is_current && self.0.state.mark.has_content_of(item)) {
-            let theirs = call.graph.version_bytes(item, version, position == 0, call.services.limits.file_bytes).await?;
+            let theirs =
+                call.graph.version_bytes(item, version, position == 0, call.services.limits.file_bytes).await?;
             if !self.reads_alike(call, &theirs, &self.bytes(call).await?).await {
                 return Ok(None);
             }
@@ -132,15 +151,24 @@ impl Checkout {
 
     /// Drops the copies, now that a version holds the edits, and returns the report. `label` and `comment` are
     /// what SharePoint shows, where that could be read.
-    pub(super) async fn record_save(&mut self, call: &Call, request: &Request, label: Option<&str>, comment: Option<&str>) -> String {
-        let version = label.map_or("a version whose number could not be read back".to_owned(), |label| format!("version {label}"));
-        let comment = comment.map(|comment| format!(", with the comment \"{}\"", text::one_line(comment))).unwrap_or_default();
+    pub(super) async fn record_save(
+        &mut self,
+        call: &Call,
+        request: &Request,
+        label: Option<&str>,
+        comment: Option<&str>,
+    ) -> String {
+        let version = label
+            .map_or("a version whose number could not be read back".to_owned(), |label| format!("version {label}"));
+        let comment =
+            comment.map(|comment| format!(", with the comment \"{}\"", text::one_line(comment))).unwrap_or_default();
         let kind = match (label.map(|label| label.ends_with(".0")), request.publish) {
             (Some(true), false) => " It is a major version, so readers see it: this library may keep no drafts.",
             (Some(false), true) => " It is still a draft: this library may need approval to publish.",
             _ => "",
         };
-        let report = format!("Saved {} as {version} and checked it in{comment}.{kind}\n{}", self.name(), self.0.state.url);
+        let report =
+            format!("Saved {} as {version} and checked it in{comment}.{kind}\n{}", self.name(), self.0.state.url);
         label.inspect(|label| call.audit_version(label));
         (self.0.copies, self.0.state.unsaved_edits, self.0.state.batches) = (Copies::default(), 0, None);
         self.0.expires_at_ms = Some(call.services.clock.now_ms() + REMEMBER_SAVE_MS);
@@ -164,8 +192,13 @@ pub(super) async fn conflict(call: &Call, item: &DriveItem, lost_to: Option<Hold
             "sp_open with adopt: true goes on with it here, if its text is unchanged.".to_owned(),
         ),
         Some(holder) => (
-            holder.name(call, item).await.map_or("is no longer checked out to you".to_owned(), |name| format!("is now checked out to {name}")),
-            format!("Once it is free, sp_open takes it again with your edits if it is unchanged; if not, {START_AGAIN}."),
+            holder
+                .name(call, item)
+                .await
+                .map_or("is no longer checked out to you".to_owned(), |name| format!("is now checked out to {name}")),
+            format!(
+                "Once it is free, sp_open takes it again with your edits if it is unchanged; if not, {START_AGAIN}."
+            ),
         ),
     };
     let editor = item.last_modified_by.user.as_ref().and_then(|user| user.describe());

@@ -53,7 +53,12 @@ pub(super) struct Mark {
 
 impl Mark {
     pub fn of(item: &DriveItem) -> Self {
-        Self { etag: item.e_tag.clone(), ctag: item.c_tag.clone(), hash: item.hash().map(str::to_owned), size_bytes: item.size }
+        Self {
+            etag: item.e_tag.clone(),
+            ctag: item.c_tag.clone(),
+            hash: item.hash().map(str::to_owned),
+            size_bytes: item.size,
+        }
     }
 
     /// Whether nothing at all has happened to the file: a check-in, a discard and a column each move the eTag.

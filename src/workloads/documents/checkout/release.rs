@@ -10,7 +10,10 @@ use super::{
     record::{Checkout, Phase},
 };
 use crate::{
-    microsoft::{self, drive::{DriveItem, Link}},
+    microsoft::{
+        self,
+        drive::{DriveItem, Link},
+    },
     tool::{Call, Effect, Output, Spec, Tool, ToolError},
 };
 
@@ -65,10 +68,12 @@ async fn release(call: Call, arguments: Arguments) -> Result<Output, ToolError> 
     }
     let (is_held, state) = (is_held(&call, &checkout, &item).await?, &checkout.0.state);
     // The checkout itself may move the eTag, and an unfinished open has not seen it since.
-    let is_untouched = if state.phase == Phase::Opening { state.mark.has_content_of(&item) } else { state.mark.is_exactly(&item) };
+    let is_untouched =
+        if state.phase == Phase::Opening { state.mark.has_content_of(&item) } else { state.mark.is_exactly(&item) };
     let outside = "whatever was changed from Word, the browser or another app under this checkout";
     let outside = (is_held && (state.has_outside_changes || !is_untouched)).then(|| outside.to_owned());
-    let (name, losses) = (&item.name, own_losses(&checkout).into_iter().chain(outside).collect::<Vec<_>>().join(", and "));
+    let (name, losses) =
+        (&item.name, own_losses(&checkout).into_iter().chain(outside).collect::<Vec<_>>().join(", and "));
     if !losses.is_empty() {
         call.confirm(format!("Releasing {name} would drop {losses}. This cannot be undone."))?;
     }
@@ -76,13 +81,19 @@ async fn release(call: Call, arguments: Arguments) -> Result<Output, ToolError> 
         discard(&call, &mut checkout).await.map_err(|error| error.and(STILL_HELD))?;
     }
     checkout.delete(&call).await?;
-    let outcome = if is_held { "no version was made" } else { "its checkout here had already ended, and SharePoint was left as it is" };
+    let outcome = if is_held {
+        "no version was made"
+    } else {
+        "its checkout here had already ended, and SharePoint was left as it is"
+    };
     let dropped = if losses.is_empty() { String::new() } else { format!(" Dropped {losses}.") };
     Ok(format!("Released {name}; {outcome}.{dropped}").into())
 }
 
 fn own_losses(checkout: &Checkout) -> Option<String> {
-    checkout.has_unsaved_edits().then(|| format!("your {} (revision {})", checkout.edit_count(), checkout.0.state.revision))
+    checkout
+        .has_unsaved_edits()
+        .then(|| format!("your {} (revision {})", checkout.edit_count(), checkout.0.state.revision))
 }
 
 async fn is_held(call: &Call, checkout: &Checkout, item: &DriveItem) -> Result<bool, ToolError> {
@@ -105,9 +116,14 @@ async fn discard(call: &Call, checkout: &mut Checkout) -> Result<(), ToolError> 
 async fn forget(call: &Call, checkout: &Checkout, error: &microsoft::Error) -> Result<Output, ToolError> {
     let cause = if holder::is_gone(error) { "was deleted or moved to another library" } else { "is now closed to you" };
     let (name, losses) = (checkout.name(), own_losses(checkout).unwrap_or_else(|| "its record here".to_owned()));
-    call.confirm(format!("SharePoint says that {name} {cause}, so its checkout cannot be discarded. Releasing would drop {losses}."))?;
+    call.confirm(format!(
+        "SharePoint says that {name} {cause}, so its checkout cannot be discarded. Releasing would drop {losses}."
+    ))?;
     checkout.delete(call).await?;
-    Ok(format!("Dropped {losses}. If {name} still exists, it may still be checked out to you; a site owner can discard that.").into())
+    Ok(format!(
+        "Dropped {losses}. If {name} still exists, it may still be checked out to you; a site owner can discard that."
+    )
+    .into())
 }
 
 /// A checkout that was not made here is never discarded: only its maker knows what it holds.

@@ -62,7 +62,8 @@ pub(super) fn tool() -> Tool {
 async fn save(call: Call, arguments: Arguments) -> Result<Output, ToolError> {
     let comment = check_comment(&arguments.comment)?.to_owned();
     let request = Request { comment, publish: arguments.version == Some(Version::Major) };
-    let claim = Checkout::claim(&call, &Link::parse(&arguments.url)?).await.map_err(|error| error.and("Nothing was saved."))?;
+    let claim =
+        Checkout::claim(&call, &Link::parse(&arguments.url)?).await.map_err(|error| error.and("Nothing was saved."))?;
     let Some(checkout) = claim.checkout else {
         return Err(record::not_open(claim.item.as_ref().map_or("that file", |item| &item.name)));
     };
@@ -110,7 +111,8 @@ impl Save<'_> {
                 Standing::Held => {}
             }
             // A 409 or 412 may be tags that moved by themselves; any other refusal is final.
-            let may_pass = |error: &microsoft::Error| error.outcome_is_unknown() || matches!(error.status(), Some(409 | 412));
+            let may_pass =
+                |error: &microsoft::Error| error.outcome_is_unknown() || matches!(error.status(), Some(409 | 412));
             if let Some(error) = failure.filter(|error| attempts == ATTEMPTS || !may_pass(error)) {
                 return Err(holder::explain(&item.name, error).and(KEPT));
             }
@@ -140,7 +142,10 @@ impl Save<'_> {
     async fn upload(&mut self, item: &DriveItem) -> Step<()> {
         let (call, earlier) = (self.call, self.checkout.0.state.phase.clone());
         if self.checkout.has_unsaved_edits() && !matches!(earlier, Phase::Uploaded(_)) {
-            let etag = item.e_tag.as_deref().ok_or_else(|| microsoft::Error::Malformed("a file came without its eTag".to_owned()))?;
+            let etag = item
+                .e_tag
+                .as_deref()
+                .ok_or_else(|| microsoft::Error::Malformed("a file came without its eTag".to_owned()))?;
             let upload = self.checkout.item().replace(self.checkout.bytes(call).await?, etag);
             self.checkout.store(call, Phase::Uploading(self.request.clone())).await?;
             match call.graph.json(&upload).await {

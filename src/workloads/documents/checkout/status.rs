@@ -71,12 +71,16 @@ async fn describe(call: &Call, checkout: &Checkout, item: Result<DriveItem, micr
     };
     let in_sharepoint = match seen {
         Ok((item, holder)) if checkout.is_held_in(item, &holder) => {
-            format!("checked out to you{}", if checkout.is_behind(item) { ", and changed since you opened it" } else { "" })
+            format!(
+                "checked out to you{}",
+                if checkout.is_behind(item) { ", and changed since you opened it" } else { "" }
+            )
         }
         Ok((_, Holder::Caller)) => "now under a newer checkout of yours, made elsewhere".to_owned(),
-        Ok((item, holder)) => {
-            holder.name(call, item).await.map_or("no longer checked out to you".to_owned(), |name| format!("now checked out to {name}"))
-        }
+        Ok((item, holder)) => holder
+            .name(call, item)
+            .await
+            .map_or("no longer checked out to you".to_owned(), |name| format!("now checked out to {name}")),
         Err(error) if holder::is_gone(&error) => "deleted, or moved to another library".to_owned(),
         Err(error) => format!("state unknown ({error})"),
     };

@@ -64,11 +64,12 @@ impl<'d, 'a> Planner<'d, 'a> {
             Op::InsertRow => self.insert_row(edit)?,
             Op::DeleteRow => self.delete_row(edit)?,
             Op::Comment => self.comment(edit)?,
-            Op::Rewrite | Op::Accept | Op::Reject => {
+            Op::Rewrite => {
                 return Err(Error::invalid(
                     "`rewrite` is for text files, since it would lose a document's formatting. Use replace, insert and delete.",
                 ));
             }
+            other => return Err(Error::invalid(format!("`{}` does not apply to a Word document.", other.name()))),
         };
         Ok(vec![touched])
     }

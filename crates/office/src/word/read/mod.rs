@@ -29,7 +29,7 @@ pub fn read(package: &Package, options: &ReadOptions) -> Result<Reading, Error> 
     };
     notes.extend(review_notes(&renderer));
     notes.extend(omissions(&document));
-    Ok(Reading { format: Format::Word, text, notes })
+    Ok(Reading::new(Format::Word, text, notes))
 }
 
 fn review_notes(renderer: &Renderer) -> Vec<String> {
