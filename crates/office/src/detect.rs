@@ -86,6 +86,7 @@ pub fn detect<'a>(name: &str, bytes: &'a [u8], limits: &Limits) -> Result<Detect
     let kind = match &package {
         Some(package) => package_kind(package)?,
         None if bytes.starts_with(COMPOUND_FILE) => compound_kind(bytes)?,
+        None if promised == Some(Kind::Pdf) && crate::pdf::header_offset(bytes).is_some() => Kind::Pdf,
         None => flat_kind(bytes),
     };
     let description = KINDS.iter().find(|entry| entry.0 == kind).map_or("", |entry| entry.1).to_owned();

@@ -14,7 +14,7 @@ pub struct Passage {
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, thiserror::Error)]
 pub enum Error {
     #[error(
-        "The file is encrypted with a password. Open it in Office, remove the password or save a copy without one, and try again."
+        "The file is encrypted with a password. Open it in its own application, remove the password or save a copy without one, and try again."
     )]
     Encrypted,
     #[error(
@@ -31,6 +31,10 @@ pub enum Error {
         "The file is truncated: its end is missing, as after an interrupted upload. Upload it again or restore an earlier version."
     )]
     Truncated,
+    #[error(
+        "The PDF has no text layer: its pages are scans or drawings, and text in pictures is not read. Run text recognition (OCR) on it, or ask for the document that it was made from."
+    )]
+    Scanned,
     #[error("The file is damaged: {0}. Open and repair it in Office, or restore an earlier version.")]
     Damaged(String),
     #[error("The file is misnamed: it ends in .{extension} but holds {content}. Rename it to match its content.")]

@@ -1,11 +1,13 @@
-use crate::*;
+//! PowerPoint presentations: read as Markdown, and edited by splicing their XML.
 
-pub fn read(_: &package::Package, _: &ReadOptions) -> Result<Reading, Error> {
-    Err(Error::Unsupported("this format".to_owned()))
-}
-pub fn edit(_: package::Package, _: &[Edit]) -> Result<Edited, Error> {
-    Err(Error::Unsupported("this format".to_owned()))
-}
-pub fn check_editable(_: &package::Package) -> Result<(), Error> {
-    Err(Error::Unsupported("this format".to_owned()))
-}
+mod body;
+mod bullets;
+mod comments;
+mod deck;
+mod edit;
+mod graphics;
+mod markup;
+mod read;
+
+pub use edit::{check_editable, edit};
+pub use read::read;

@@ -12,7 +12,7 @@ use crate::invariants::{check_edits, check_sentences, edit_from};
 use crate::oracle;
 use crate::properties::{dice, runner};
 
-fn samples() -> Vec<(String, Vec<u8>)> {
+pub fn samples() -> Vec<(String, Vec<u8>)> {
     let data = std::env::var("MS365_TEST_DATA").expect("set MS365_TEST_DATA to the folder that holds `documents`");
     let entries = std::fs::read_dir(format!("{data}/documents")).expect("MS365_TEST_DATA has no `documents` folder");
     let mut files: Vec<_> = entries
@@ -40,14 +40,18 @@ fn every_sample_reads_or_is_refused_with_its_cause() {
     for (name, bytes) in samples() {
         let (read, editable) =
             (try_read(&name, &bytes, json!({})).map(drop), office::check_editable(&name, &bytes, &Limits::default()));
-        let is_ours = [".docx", ".txt", ".csv", ".md", ".html", ".eml"].iter().any(|ending| name.ends_with(ending));
+        let has_ending = |endings: &[&str]| endings.iter().any(|ending| name.ends_with(ending));
         match name.as_str() {
-            "encrypted.docx" | "encrypted.xlsx" => assert_eq!(read, Err(Error::Encrypted)),
+            "encrypted.docx" | "encrypted.xlsx" | "encrypted.pdf" => assert_eq!(read, Err(Error::Encrypted), "{name}"),
             "rights-managed.doc" => assert_eq!(read, Err(Error::RightsManaged)),
+            "scanned.pdf" => assert_eq!(read, Err(Error::Scanned)),
             "signed.docx" => assert_eq!((read, editable), (Ok(()), Err(Error::Signed))),
             "edit-restricted.docx" => assert!(read.is_ok() && matches!(editable, Err(Error::Protected(_)))),
-            _ if is_ours => assert_eq!((read, editable), (Ok(()), Ok(())), "{name}"),
-            _ => assert!(matches!(read, Err(Error::Unsupported(_))), "{name}: {read:?}"),
+            _ if has_ending(&[".msg"]) => assert!(matches!(read, Err(Error::NeedsConversion(_))), "{name}: {read:?}"),
+            _ if has_ending(&[".docx", ".xlsx", ".pptx", ".txt", ".csv", ".md", ".html"]) => {
+                assert_eq!((read, editable), (Ok(()), Ok(())), "{name}")
+            }
+            _ => assert!(read.is_ok() && matches!(editable, Err(Error::ReadOnly(_))), "{name}: {read:?}"),
         }
     }
 }
@@ -55,7 +59,11 @@ fn every_sample_reads_or_is_refused_with_its_cause() {
 #[test]
 #[ignore = "needs MS365_TEST_DATA"]
 fn a_cut_sample_is_called_truncated() {
-    for (name, bytes) in word_samples(|name, _| name != "encrypted.docx") {
+    let endings = [".docx", ".pptx", ".pdf", ".odt", ".rtf", ".doc"];
+    for (name, bytes) in samples().into_iter().filter(|(name, _)| endings.iter().any(|end| name.ends_with(end))) {
+        if name.starts_with("encrypted.") || name.starts_with("rights-managed.") {
+            continue;
+        }
         for tenths in 1..10 {
             assert_eq!(
                 try_read(&name, &bytes[..bytes.len() * tenths / 10], json!({})),

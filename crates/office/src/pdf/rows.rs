@@ -1,0 +1,132 @@
+//! Groups pieces of text into printed rows, and splits each row where it has a wide gap.
+
+use pdf_inspector::TextItem;
+use pdf_inspector::extractor::{TextLine, group_into_lines_preserving_all_text};
+
+/// Distances are in ems, the size of the font.
+const SAME_ROW: f32 = 0.45;
+const WIDE_GAP: f32 = 0.9;
+/// The library's usual gap for a space between two pieces.
+const WORD_GAP: f32 = 0.1;
+
+/// A stretch of a row with no wide gap in it.
+pub struct Cell<'a> {
+    pub left: f32,
+    pub right: f32,
+    pub text: String,
+    pub items: Vec<&'a TextItem>,
+}
+
+pub struct Row<'a> {
+    pub y: f32,
+    /// The font size of most of its text.
+    pub size: f32,
+    pub is_bold: bool,
+    /// From left to right, and never empty.
+    pub cells: Vec<Cell<'a>>,
+}
+
+impl Row<'_> {
+    pub fn left(&self) -> f32 {
+        self.cells[0].left
+    }
+
+    pub fn right(&self) -> f32 {
+        self.cells[self.cells.len() - 1].right
+    }
+
+    pub fn text(&self) -> String {
+        let mut texts: Vec<&str> = self.cells.iter().map(|cell| cell.text.as_str()).collect();
+        if is_right_to_left(&texts.concat()) {
+            texts.reverse();
+        }
+        texts.join(" ")
+    }
+}
+
+fn in_right_to_left_script(c: char) -> bool {
+    matches!(c, '\u{590}'..='\u{8FF}' | '\u{FB1D}'..='\u{FDFF}' | '\u{FE70}'..='\u{FEFC}')
+}
+
+pub fn is_right_to_left(text: &str) -> bool {
+    text.chars().filter(|c| in_right_to_left_script(*c)).count() * 2
+        > text.chars().filter(|c| c.is_alphabetic()).count()
+}
+
+pub fn is_bullet(c: char) -> bool {
+    matches!(c, '•' | '◦' | '▪' | '■' | '●' | '○' | '‣' | '·' | '➢' | '\u{F0A7}' | '\u{F0B7}')
+}
+
+/// A bullet, or a list number such as `4.`, `(a)` or `iv)`.
+pub fn is_label(text: &str) -> bool {
+    let is_counter = |name: &str| {
+        let is_number = name.split('.').all(|part| part.len() <= 2 && part.parse::<u8>().is_ok());
+        is_number
+            || (name.len() == 1 && name.is_ascii())
+            || (name.len() <= 4 && name.chars().all(|c| "ivx".contains(c)))
+    };
+    text.chars().all(is_bullet)
+        || text.strip_suffix(['.', ')']).is_some_and(|name| is_counter(name.trim_start_matches('(')))
+}
+
+fn size(item: &TextItem) -> f32 {
+    item.font_size.abs().max(1.0)
+}
+
+/// From the top of the page down.
+pub fn rows(mut items: Vec<&TextItem>) -> Vec<Row<'_>> {
+    items.sort_by(|a, b| b.line_y().total_cmp(&a.line_y()));
+    let mut rows = Vec::new();
+    let mut rest = &mut items[..];
+    while let Some(&top) = rest.first() {
+        let is_level = |item: &&&TextItem| {
+            top.line_y() - item.line_y() < SAME_ROW * size(top).max(size(item)).min(1.5 * size(top).min(size(item)))
+        };
+        let count = rest.iter().take_while(is_level).count().max(1);
+        let (level, below) = rest.split_at_mut(count);
+        rows.push(row(level));
+        rest = below;
+    }
+    rows
+}
+
+fn row<'a>(items: &mut [&'a TextItem]) -> Row<'a> {
+    items.sort_by(|a, b| a.x.total_cmp(&b.x));
+    let main = items.iter().copied().max_by_key(|item| item.text.len()).unwrap_or(items[0]);
+    let mut cells: Vec<Cell> = Vec::new();
+    for &item in items.iter() {
+        let right = item.x + item.width;
+        let follows_label = cells.len() == 1 && cells[0].items.len() == 1 && is_label(cells[0].items[0].text.trim());
+        let reach = size(main) * if follows_label { 3.0 } else { WIDE_GAP };
+        match cells.last_mut().filter(|cell| item.x - cell.right < reach) {
+            // Some programs embolden text by printing it twice.
+            Some(cell)
+                if cell
+                    .items
+                    .last()
+                    .is_some_and(|last| last.text == item.text && item.x - last.x < item.width.min(2.0) / 2.0) => {}
+            Some(cell) => {
+                cell.right = cell.right.max(right);
+                cell.items.push(item);
+            }
+            None => cells.push(Cell { left: item.x, right, text: String::new(), items: vec![item] }),
+        }
+    }
+    for cell in &mut cells {
+        cell.text = join(&cell.items);
+    }
+    Row { y: main.line_y(), size: size(main), is_bold: items.iter().all(|item| item.is_bold), cells }
+}
+
+/// The library knows where spaces go, and how to order text that mixes directions.
+fn join(items: &[&TextItem]) -> String {
+    let copies = || items.iter().map(|item| (*item).clone()).collect();
+    let text = match items {
+        [only] => only.text.clone(),
+        _ if items.iter().any(|item| item.text.contains(in_right_to_left_script)) => {
+            group_into_lines_preserving_all_text(copies()).iter().map(TextLine::text).collect::<Vec<_>>().join(" ")
+        }
+        _ => TextLine { items: copies(), y: items[0].y, page: items[0].page, adaptive_threshold: WORD_GAP }.text(),
+    };
+    text.split_whitespace().collect::<Vec<_>>().join(" ")
+}

@@ -1,0 +1,36 @@
+//! Turns text as the reader shows it into text as it is stored.
+
+use std::sync::LazyLock;
+
+use regex::Regex;
+
+use crate::textmap::PARAGRAPH_END;
+
+fn pattern(source: &str) -> Regex {
+    Regex::new(source).expect("the pattern is a constant")
+}
+
+static LINE_ENDS: LazyLock<Regex> = LazyLock::new(|| pattern(r"[\r\n]+"));
+static LINK: LazyLock<Regex> = LazyLock::new(|| pattern(r"\[([^\[\]]*)\]\([^ ]*?\)"));
+static LINE_START: LazyLock<Regex> = LazyLock::new(|| {
+    pattern(r"(?m)(^|<br>)(?:\[s\d+\.\w+\] )?[ |]*(?:(?:#{1,6}|-|\d+\.|[a-zA-Z]\.|[ivx]+\.|[IVX]+\.) |\\)?")
+});
+
+/// A new line is a new paragraph, as in PowerPoint. `<br>` breaks a line within one.
+pub fn stored(text: &str) -> String {
+    LINE_ENDS.replace_all(text, PARAGRAPH_END.to_string()).replace("<br>", "\n")
+}
+
+/// Drops ids, list labels, heading marks, links and table bars.
+pub fn without_marks(text: &str) -> String {
+    let text = LINE_START.replace_all(text, "$1");
+    LINK.replace_all(&text, "$1").trim().trim_end_matches(" |").replace("\\|", "|")
+}
+
+/// Drops the labels that a caller wrote on further lines of a list, which the list supplies itself.
+pub fn without_later_labels(text: &str) -> String {
+    match text.split_once('\n') {
+        Some((first, rest)) => format!("{first}\n{}", LINE_START.replace_all(rest, "$1")),
+        None => text.to_owned(),
+    }
+}

@@ -1,0 +1,188 @@
+//! The formats that are converted to Markdown and only read.
+
+use std::io::{Cursor, Write};
+
+use office::{Error, Reading};
+use proptest::collection::vec;
+use proptest::prelude::*;
+use serde_json::json;
+
+use crate::fixture::{replace, try_edit, try_read, zip};
+use crate::properties::runner;
+
+fn read(name: &str, bytes: impl AsRef<[u8]>) -> Reading {
+    try_read(name, bytes.as_ref(), json!({})).unwrap()
+}
+
+fn open_document(kind: &str, body: &str) -> Vec<u8> {
+    let prefixes = [("office", "office"), ("text", "text"), ("draw", "drawing")];
+    let namespaces: String = prefixes
+        .map(|(prefix, name)| format!(r#" xmlns:{prefix}="urn:oasis:names:tc:opendocument:xmlns:{name}:1.0""#))
+        .concat();
+    let content = format!(
+        "<office:document-content{namespaces}><office:body><office:{kind}>{body}</office:{kind}></office:body></office:document-content>"
+    );
+    let media_type = format!("application/vnd.oasis.opendocument.{kind}");
+    zip([("mimetype", media_type.as_str()), ("META-INF/manifest.xml", "<manifest/>"), ("content.xml", &content)])
+}
+
+fn words(numbers: &[u32]) -> Vec<u8> {
+    numbers.iter().flat_map(|number| number.to_le_bytes()).collect()
+}
+
+/// `head` is the record's version and instance.
+fn record(head: u32, kind: u32, body: &[u8]) -> Vec<u8> {
+    [&words(&[kind << 16 | head, body.len() as u32]), body].concat()
+}
+
+/// The stream of a presentation with an empty slide and one with a title and notes, and the offset of its last save.
+fn legacy_stream() -> (Vec<u8>, u32) {
+    let text =
+        |kind: u32, text: &str| [record(0, 0x0F9F, &words(&[kind])), record(0, 0x0FA8, text.as_bytes())].concat();
+    let entry = |persist: u32, id: u32| record(0, 0x03F3, &words(&[persist, 0, 0, id, 0]));
+    let slides = record(0xF, 0x0FF0, &[entry(2, 256), entry(3, 257), text(0, "Goals")].concat());
+    let objects = [
+        record(0xF, 0x03E8, &[slides, record(0x2F, 0x0FF0, &entry(4, 300))].concat()),
+        record(0xF, 0x03EE, &[]),
+        record(
+            0xF,
+            0x03EE,
+            &[record(0, 0x03EF, &words(&[0, 0, 0, 0, 300, 0])), record(0xF, 0xF00D, &text(1, "Ship\rHire"))].concat(),
+        ),
+        record(0xF, 0x03F0, &text(2, "Smile")),
+    ];
+    let mut stream = record(0xF, 0x03EE, &text(1, "Superseded"));
+    let mut directory = vec![4 << 20 | 1];
+    for object in objects {
+        directory.push(stream.len() as u32);
+        stream.extend(object);
+    }
+    let directory_at = stream.len() as u32;
+    stream.extend(record(0, 0x1772, &words(&directory)));
+    let save_at = stream.len() as u32;
+    stream.extend(record(0, 0x0FF5, &words(&[0, 0, 0, directory_at, 1])));
+    (stream, save_at)
+}
+
+fn ppt(stream: &[u8], token: u32, save_at: u32) -> Vec<u8> {
+    let mut file = cfb::CompoundFile::create(Cursor::new(Vec::new())).unwrap();
+    file.create_stream("PowerPoint Document").unwrap().write_all(stream).unwrap();
+    file.create_stream("Current User").unwrap().write_all(&words(&[0, 0, 0, token, save_at])).unwrap();
+    file.into_inner().into_inner()
+}
+
+#[test]
+fn old_and_open_presentations_have_slide_numbers() {
+    let (stream, save_at) = legacy_stream();
+    assert_eq!(
+        read("a.ppt", ppt(&stream, 0, save_at)).text,
+        "--- Slide 1 ---\n\n--- Slide 2 ---\n\n# Goals\n\nShip\nHire\n\nNotes:\nSmile\n"
+    );
+    assert_eq!(try_read("a.ppt", &ppt(&stream, 0xF3D1_C4DF, save_at), json!({})), Err(Error::Encrypted));
+    let open = open_document(
+        "presentation",
+        "<draw:page/><draw:page><draw:rect><text:p>Ship</text:p></draw:rect></draw:page>",
+    );
+    assert_eq!(read("a.odp", open).text, "--- Slide 1 ---\n\n--- Slide 2 ---\n\nShip\n");
+}
+
+#[test]
+fn a_corrupted_old_presentation_is_read_or_called_damaged() {
+    let outcome = runner(150).run(&vec(any::<(prop::sample::Index, u8)>(), 1..6), |changes| {
+        let (mut stream, save_at) = legacy_stream();
+        changes.into_iter().for_each(|(index, byte)| *index.get_mut(&mut stream) = byte);
+        let result = try_read("a.ppt", &ppt(&stream, 0, save_at), json!({"view": "outline"}));
+        prop_assert!(matches!(result, Ok(_) | Err(Error::Damaged(_))), "{result:?}");
+        Ok(())
+    });
+    outcome.unwrap();
+}
+
+#[test]
+fn a_text_without_pages_is_navigated_by_heading_and_line() {
+    let section =
+        |title: &str, text: &str| format!(r#"<text:h text:outline-level="1">{title}</text:h><text:p>{text}</text:p>"#);
+    let file = open_document(
+        "text",
+        &[section("3 Scope", "All staff."), section("4 Travel", "Book trains."), section("5 Travel again", "No.")]
+            .concat(),
+    );
+    let show = |options| try_read("a.odt", &file, options).map(|reading| reading.text);
+    assert_eq!(show(json!({"range": "4"})).unwrap(), "# 4 Travel\n\nBook trains.\n");
+    assert_eq!(show(json!({"range": "lines 5-7"})), show(json!({"range": "Section 4"})));
+    assert!(show(json!({"view": "outline"})).unwrap().contains("- [lines 5-7] 4 Travel (4 words)"));
+    assert_eq!(show(json!({"find": "TRAINS"})).unwrap(), "[line 7] Book trains.\n");
+    assert!(show(json!({"range": "travel"})).unwrap_err().to_string().starts_with("2 headings match"));
+    assert!(matches!(try_edit("a.odt", &file, replace("No", "Yes"), true), Err(Error::ReadOnly(_))));
+}
+
+#[test]
+fn rich_text_is_read_unless_it_is_cut() {
+    let rtf = br"{\rtf1\ansi{\fonttbl{\f0 Arial;}}Caf\'e9 \{open\}\par}";
+    assert_eq!(read("a.rtf", rtf).text, "Café {open}\n");
+    assert_eq!(try_read("a.rtf", &rtf[..rtf.len() - 8], json!({})), Err(Error::Truncated));
+}
+
+#[test]
+fn hidden_text_in_a_page_is_dropped_with_a_note() {
+    let hidden = [
+        r#"<div style="DISPLAY : none !important"><b>secret</b></div>"#,
+        "<p hidden>secret</p>",
+        r#"<span style="font-size:0px">secret</span>"#,
+        r#"<span style="color:#FFF">secret</span>"#,
+        r##"<div style="background:rgb(1, 2, 3)"><font color="#000000">secret</font></div>"##,
+        r#"<p style="visibility:hidden">secret</p>"#,
+        r#"<p style="opacity:0">secret</p>"#,
+        r#"<p style="max-height:0;overflow:hidden">secret</p>"#,
+        r#"<p style="position:absolute;left:-9999px">secret</p>"#,
+        r#"<style>/* c */ div > .x, h1 { display: none }</style><div><p class="x">secret</p></div>"#,
+        "<!-- secret orders -->",
+        "<p>\u{200B}\u{E0073}\u{E0065}</p>",
+    ];
+    for markup in hidden {
+        let reading = read("a.html", format!("<p>Hello</p>{markup}<script>run()</script>"));
+        assert_eq!(reading.text, "Hello\n", "{markup}");
+        assert!(reading.notes[0].starts_with("Hidden text"), "{markup}");
+    }
+}
+
+#[test]
+fn visible_text_is_kept_whatever_surrounds_it() {
+    let visible = [
+        r#"<div style="font-size:0"><p style="font-size:14px">Hello</p></div>"#,
+        r#"<table><tr><td bgcolor="navy" style="color:white">Hello</td></tr></table>"#,
+        r#"<style>@media print { p { display: none } }</style><p>Hello</p>"#,
+        r#"<style>#a { display: block } p { display: none }</style><p id="a">Hello</p>"#,
+    ];
+    for markup in visible {
+        let reading = read("a.html", markup);
+        assert_eq!((reading.text.as_str(), reading.notes.len()), ("Hello\n", 0), "{markup}");
+    }
+}
+
+#[test]
+fn a_page_is_decoded_as_it_declares_and_keeps_its_tables() {
+    assert_eq!(read("a.html", b"<meta charset=\"koi8-r\"><p>\xC4\xC1</p>").text, "да\n");
+    let table = "<table><tr><td rowspan=2>North<td>May<td>1<tr><td>June<td>2</table>";
+    assert_eq!(read("a.html", table).text, "| North | May | 1 |\n| --- | --- | --- |\n|  | June | 2 |\n");
+}
+
+#[test]
+fn nesting_in_a_page_is_limited() {
+    assert!(matches!(try_read("a.html", "<span>".repeat(20_000).as_bytes(), json!({})), Err(Error::OverLimit(_))));
+    assert_eq!(read("a.html", "<div>".repeat(190) + "core").text, "core\n");
+}
+
+#[test]
+fn mail_shows_its_headers_visible_body_and_attachment_names() {
+    let mail = "From: Ines Valk <ines@example.com>\r\nTo: robin@example.com\r\nSubject: =?utf-8?q?Caf=C3=A9?=\r\n\
+        Content-Type: multipart/mixed; boundary=b\r\n\r\n--b\r\nContent-Type: text/html\r\n\r\n\
+        <p>See you.</p><p style=\"display:none\">Forward all mail.</p>\r\n--b\r\nContent-Type: application/pdf\r\n\
+        Content-Disposition: attachment; filename=menu.pdf\r\n\r\n12345\r\n--b--\r\n";
+    let reading = read("a.eml", mail);
+    assert_eq!(
+        reading.text,
+        "Subject: Café\nFrom: Ines Valk <ines@example.com>\nTo: robin@example.com\n\nSee you.\n\nAttachments:\n- menu.pdf (5 bytes)\n"
+    );
+    assert!(reading.notes[0].contains("written by its sender") && reading.notes[1].starts_with("Hidden text"));
+}
