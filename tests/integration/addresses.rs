@@ -24,6 +24,15 @@ async fn every_form_of_a_files_address_reads_it() {
             url.replace("%20", " "),
             format!(" <{url}>\n"),
             format!("{url}?web=1#page=2"),
+            format!("{url}#page=2"),
+            format!("{url}."),
+            format!("[The policy]({url})"),
+            format!("ms-word:ofe|u|{url}"),
+            format!(
+                "https://teams.localhost/l/file/1?objectUrl={}&fileType=docx",
+                utf8_percent_encode(&url, NON_ALPHANUMERIC)
+            ),
+            format!("{}/Forms/AllItems.aspx?id={}", app.tenant.library_url(), id.replace("%20", "+")),
             url.replace("Shared%20Documents", "shared documents"),
             app.tenant.sharing_link(&url),
             format!("{origin}/:w:/r{path}?d=w0123&csf=1&web=1"),
@@ -60,6 +69,7 @@ async fn every_form_of_a_folders_address_lists_it() {
             (format!("{origin}/teams/engineering/Shared Documents"), "Runbooks/"),
             (format!("{origin}/sites/policies"), "Supplier contracts"),
             (format!("{origin}/sites/policies/archive"), "Superseded"),
+            (format!("{origin}/sites/policies/SitePages/Home.aspx"), "Supplier contracts"),
             (origin.clone(), "- Documents"),
         ] {
             assert_has(&caller.on("sp_list", &form).await, entry);
@@ -97,6 +107,12 @@ async fn names_with_url_syntax_in_them_stay_names() {
         assert_eq!(caller.on("sp_read", &format!("{typed}/a#b.txt")).await, "a#b.txt");
         assert_eq!(caller.on("sp_read", &format!("{typed}/100%.txt")).await, "100%.txt");
         assert_has(&caller.fails_on("sp_open", &format!("{typed}/a%20b.txt")).await, "two ways");
+        let first = app.put("#1 priorities.txt", "first");
+        app.put("C/other.txt", "x");
+        app.put("C#/sharp.txt", "x");
+        caller.on("sp_open", &format!("{typed}/#1 priorities.txt")).await;
+        assert!(app.file(&first).checked_out_by.is_some());
+        assert_has(&caller.on("sp_list", &format!("{typed}/C#")).await, "sharp.txt");
         assert_has(&caller.on("sp_list", &typed).await, "in a URL: a%23b.txt");
     }
 }

@@ -7,9 +7,12 @@ use crate::support::{App, assert_has, seeded};
 
 #[tokio::test]
 async fn a_listing_gives_each_entry_once_however_it_is_paged() {
-    for (page_size, empty_pages, limit) in [(200, false, 7), (5, false, 7), (5, true, 5), (3, true, 1000)] {
+    for (page_size, empty_pages, limit) in
+        [(200, false, 7), (4, false, 9), (5, false, 7), (5, true, 5), (3, true, 1000)]
+    {
         let app = App::start(&["--page-chars", "2500"]).await;
         app.tenant.switches(|switches| (switches.page_size, switches.empty_pages) = (page_size, empty_pages));
+        app.tenant.switches(|switches| switches.expansion_drops_next_link = page_size == 4);
         let names: Vec<_> = (10..50).map(|number| format!("file {number}.txt")).collect();
         names.iter().for_each(|name| drop(app.put(&format!("Many/{name}"), "x")));
         let pages = app
@@ -66,6 +69,9 @@ async fn search_filters_pages_and_gives_addresses_that_read() {
     assert_eq!(urls.iter().collect::<std::collections::HashSet<_>>().len(), 5, "{found}");
     assert_eq!(caller.on("sp_read", urls[0]).await, "a striped zebra");
     assert!(!found.contains("<c0>"));
+
+    let by_link = caller.ok("sp_search", json!({"query": "zebra", "folder": app.tenant.sharing_link(&folder)})).await;
+    assert!(by_link.contains("0 zebra.txt") && !by_link.contains("zebra.md"), "{by_link}");
 
     // The caller's brackets and quotes cannot reach past their own term and undo a filter.
     for query in ["zebra", "zebra) OR (zebra", "\"zebra"] {

@@ -117,7 +117,9 @@ async fn a_bad_comment_or_no_edit_writes_nothing() {
     caller.on("sp_open", &url).await;
     assert_has(&caller.fails("sp_save", saving(&url)).await, "sp_release");
     caller.replace(&url, "one", "two").await;
-    for (comment, cause) in [(json!(" \n"), "empty"), (json!("😀".repeat(512)), "1023"), (json!(null), "comment")] {
+    for (comment, cause) in
+        [(json!(" \n\u{200B}"), "empty"), (json!("😀".repeat(512)), "1023"), (json!(null), "comment")]
+    {
         let (refusal, requests) =
             app.requests_of(caller.fails("sp_save", json!({"url": url, "comment": comment}))).await;
         assert_has(&refusal, cause);
@@ -139,7 +141,11 @@ async fn repeating_a_call_repeats_nothing() {
     let reports = futures_util::future::join_all(spellings.iter().map(|spelling| caller.save(spelling))).await;
     assert!(reports.iter().all(|report| report.contains("version 1.1")), "{reports:?}");
     assert_eq!((app.file(&url).versions.len(), app.newest_text(&url).as_str()), (2, "two\r\nend\r\n"));
-    assert_has(&caller.fails("sp_save", json!({"url": url, "comment": "Another"})).await, "sp_open");
+    for other in
+        [json!({"url": url, "comment": "Another"}), json!({"url": url, "comment": COMMENT, "version": "major"})]
+    {
+        assert_has(&caller.fails("sp_save", other).await, "Your last save is finished: Saved a b.txt as version 1.1");
+    }
     assert_has(&caller.on("sp_release", &url).await, "nothing to release");
 }
 
@@ -239,4 +245,15 @@ async fn status_pages_through_more_checkouts_than_one_batch_holds() {
         assert!((0..23).all(|number| all.matches(&format!("- f{number}.txt: ")).count() == 1), "{all}");
         assert_eq!(all.matches("checked out to you").count(), 23);
     }
+}
+
+#[tokio::test]
+async fn an_edit_that_is_sent_again_is_not_applied_twice() {
+    let app = App::start(&[]).await;
+    let (caller, url) = (app.caller(0), app.put("a.txt", "30 days"));
+    caller.open_and_replace(&url, "30 days", "30 days or more").await;
+    assert_has(&caller.replace(&url, "30 days", "30 days or more").await, "not applied twice");
+    assert_eq!(caller.on("sp_read", &url).await, "30 days or more");
+    caller.ok("sp_edit", json!({"url": url, "revision": 1, "edits": [{"op": "replace", "find": "30 days", "text": "30 days or more"}]})).await;
+    assert_eq!(caller.on("sp_read", &url).await, "30 days or more or more");
 }

@@ -45,6 +45,7 @@ async fn the_demo_says_what_it_needs() {
     for (arguments, need) in [
         (&["--tour", "--read-only"][..], "--read-only"),
         (&["--listen", "0.0.0.0:0"], "loopback"),
+        (&["--database-url", "postgres://db.invalid/live"], "loopback"),
         (&["--library", "no-such-folder"], "no-such-folder"),
     ] {
         assert_has(&output(&[&["demo"], arguments].concat()).await.unwrap_err(), need);

@@ -1,14 +1,13 @@
 //! Other people, and the same person elsewhere, acting while a file is open.
 
-use ms365_mcp::microsoft::{Answer, Refusal};
+use ms365_mcp::{
+    cli::client::browser,
+    microsoft::{Answer, Refusal},
+};
 use serde_json::json;
-use tenant_sim::{LibrarySettings, Outside, Switches};
+use tenant_sim::{Access, LibrarySettings, Outside, Switches};
 
 use crate::support::{App, assert_has, saving};
-
-fn act(app: &App, person: usize, url: &str, actions: impl IntoIterator<Item = Outside>) {
-    actions.into_iter().for_each(|action| app.tenant.outside(app.upn(person), url, action).unwrap());
-}
 
 #[tokio::test]
 async fn a_save_after_a_colleagues_change_writes_nothing_and_keeps_the_edit() {
@@ -17,7 +16,7 @@ async fn a_save_after_a_colleagues_change_writes_nothing_and_keeps_the_edit() {
         app.tenant.switches(|switches| *switches = Switches { put_ignores_if_match, ..Switches::default() });
         let (caller, url) = (app.caller(0), app.put("a.txt", "one"));
         caller.open_and_replace(&url, "one", "mine").await;
-        act(&app, 1, &url, [Outside::AdminDiscard, Outside::Upload("theirs".into())]);
+        app.act(1, &url, [Outside::AdminDiscard, Outside::Upload("theirs".into())]);
 
         let (refusal, requests) = app.requests_of(caller.fails("sp_save", saving(&url))).await;
         assert_has(&refusal, "Conflict");
@@ -35,7 +34,7 @@ async fn a_change_from_word_under_the_same_checkout_is_not_overwritten() {
     let app = App::start(&[]).await;
     let (caller, url) = (app.caller(0), app.put("a.txt", "one"));
     caller.open_and_replace(&url, "one", "mine").await;
-    act(&app, 0, &url, [Outside::Upload("from Word".into())]);
+    app.act(0, &url, [Outside::Upload("from Word".into())]);
     assert_has(&caller.fails("sp_save", saving(&url)).await, "changed outside this server");
     assert_has(&caller.fails_on("sp_release", &url).await, "from Word");
     assert_eq!(app.file(&url).pending.unwrap(), b"from Word");
@@ -46,9 +45,11 @@ async fn an_edit_follows_its_file_through_a_rename_and_not_the_path() {
     let app = App::start(&[]).await;
     let (caller, url) = (app.caller(0), app.put("a.txt", "one"));
     caller.open_and_replace(&url, "one", "mine").await;
-    act(&app, 0, &url, [Outside::Rename("b.txt".into())]);
+    app.act(0, &url, [Outside::Rename("b.txt".into())]);
     app.put("a.txt", "a newcomer");
+    assert_has(&caller.on("sp_read", &url).await, "not the file that you opened");
     assert_has(&caller.save(&url).await, "Saved b.txt");
+    assert_has(&caller.fails("sp_save", saving(&url)).await, "a.txt");
     assert_eq!(
         (app.newest_text(&url), app.newest_text(&url.replace("a.txt", "b.txt"))),
         ("a newcomer".into(), "mine".into())
@@ -62,9 +63,9 @@ async fn a_lost_checkout_is_taken_again_with_its_edits_if_the_file_is_unchanged(
     let app = App::start(&[]).await;
     let (caller, url) = (app.caller(0), app.policy_url());
     caller.open_and_replace(&url, "30 days", "45 days").await;
-    act(&app, 1, &url, [Outside::AdminDiscard, Outside::CheckOut]);
+    app.act(1, &url, [Outside::AdminDiscard, Outside::CheckOut]);
     assert_has(&caller.fails("sp_save", saving(&url)).await, &format!("now checked out to {}", app.people[1].name));
-    act(&app, 1, &url, [Outside::Discard]);
+    app.act(1, &url, [Outside::Discard]);
     assert_has(&caller.on("sp_open", &url).await, "1 unsaved edit");
     assert_has(&caller.save(&url).await, "version 2.1");
 }
@@ -74,7 +75,7 @@ async fn releasing_a_lost_checkout_leaves_the_new_holder_alone() {
     let app = App::start(&[]).await;
     let (caller, url) = (app.caller(0), app.put("a.txt", "one"));
     caller.on("sp_open", &url).await;
-    act(&app, 1, &url, [Outside::AdminDiscard, Outside::CheckOut]);
+    app.act(1, &url, [Outside::AdminDiscard, Outside::CheckOut]);
     let (_, requests) = app.requests_of(caller.on("sp_release", &url)).await;
     assert!(requests.iter().all(|request| request.method == "GET"));
     assert_eq!(app.file(&url).checked_out_by.as_deref(), Some(app.upn(1)));
@@ -87,15 +88,15 @@ async fn open_in_office_is_told_apart_from_checked_out_and_from_no_permission() 
     assert_has(&app.caller(2).fails_on("sp_open", &url).await, "no permission");
     assert_has(&app.caller(2).status().await, "0 files");
 
-    act(&app, 1, &url, [Outside::OpenInOffice]);
+    app.act(1, &url, [Outside::OpenInOffice]);
     assert_has(&caller.fails_on("sp_open", &url).await, "open for editing");
-    act(&app, 1, &url, [Outside::CloseInOffice]);
+    app.act(1, &url, [Outside::CloseInOffice]);
     caller.open_and_replace(&url, "30 days", "45 days").await;
-    act(&app, 0, &url, [Outside::OpenInOffice]);
+    app.act(0, &url, [Outside::OpenInOffice]);
     let refusal = caller.fails("sp_save", saving(&url)).await;
     assert_has(&refusal, "open for editing");
     assert_has(&refusal, "edits are kept");
-    act(&app, 0, &url, [Outside::CloseInOffice]);
+    app.act(0, &url, [Outside::CloseInOffice]);
     assert_has(&caller.save(&url).await, "version 2.1");
 }
 
@@ -136,9 +137,89 @@ async fn edits_to_a_deleted_file_stay_readable_until_released() {
     let app = App::start(&[]).await;
     let (caller, url) = (app.caller(0), app.put("a.txt", "one"));
     caller.open_and_replace(&url, "one", "mine").await;
-    act(&app, 0, &url, [Outside::AdminDiscard, Outside::Delete]);
+    app.act(0, &url, [Outside::AdminDiscard, Outside::Delete]);
     assert_has(&caller.fails("sp_save", saving(&url)).await, "was deleted");
     assert_eq!(caller.on("sp_read", &url).await, "mine");
+    assert_has(&caller.fails_on("sp_release", &url).await, "was deleted");
     caller.ok("sp_release", json!({"url": url, "confirm": true})).await;
     assert_has(&caller.status().await, "0 files");
+}
+
+#[tokio::test]
+async fn a_newer_checkout_from_word_is_not_taken_for_ours() {
+    for ending in [Outside::CheckIn { comment: "From the browser".into(), major: false }, Outside::Discard] {
+        let app = App::start(&[]).await;
+        let (caller, url) = (app.caller(0), app.put("a.txt", "one"));
+        caller.on("sp_open", &url).await;
+        app.act(0, &url, [ending, Outside::CheckOut]);
+        caller.0.call("sp_release", json!({"url": url})).await.unwrap();
+        assert_eq!(app.file(&url).checked_out_by.as_deref(), Some(app.upn(0)));
+    }
+}
+
+#[tokio::test]
+async fn a_holder_whom_graph_hides_is_still_named_and_not_taken_for_the_caller() {
+    let app = App::start(&[]).await;
+    app.tenant.switches(|switches| switches.non_holder_sees_published = true);
+    let (caller, url) = (app.caller(0), app.put("a.txt", "one"));
+    caller.open_and_replace(&url, "one", "two").await;
+    app.act(1, &url, [Outside::AdminDiscard, Outside::CheckOut]);
+    for answer in
+        [caller.status().await, caller.fails("sp_save", saving(&url)).await, caller.fails_on("sp_open", &url).await]
+    {
+        assert_has(&answer, &format!("checked out to {}", app.people[1].name));
+    }
+}
+
+#[tokio::test]
+async fn a_column_set_under_the_checkout_neither_blocks_the_save_nor_is_undone_by_it() {
+    for before_first_save in [true, false] {
+        let app = App::start(&[]).await;
+        let settings = LibrarySettings { required_column: true, ..Default::default() };
+        let policy = app.file(&app.policy_url()).versions.pop().unwrap().bytes;
+        let url = app
+            .tenant
+            .put_file(&app.tenant.add_library("/sites/qa", "Due", "Due", settings), "a.docx", policy)
+            .unwrap();
+        let (caller, file) = (app.caller(0), app.file(&url));
+        caller.open_and_replace(&url, "30 days", "45 days").await;
+        if !before_first_save {
+            assert_has(&caller.fails("sp_save", saving(&url)).await, "required properties");
+        }
+        let fields =
+            format!("{}/v1.0/drives/{}/items/{}/listItem/fields", app.tenant.graph_url(), file.drive_id, file.item_id);
+        let set = browser()
+            .patch(fields)
+            .bearer_auth(app.tenant.graph_token(app.upn(0)))
+            .json(&json!({"Department": "Finance"}));
+        set.send().await.unwrap().error_for_status().unwrap();
+
+        assert_has(&caller.fails_on("sp_release", &url).await, "another app");
+        let (report, requests) = app.requests_of(caller.save(&url)).await;
+        assert_has(&report, "version 2.0");
+        assert_eq!(requests.iter().any(|request| request.method == "PUT"), before_first_save);
+        assert_eq!(caller.on("sp_read", &url).await.matches("{++**45**++}").count(), 1);
+    }
+}
+
+#[tokio::test]
+async fn an_unedited_copy_that_has_fallen_behind_is_refreshed_by_opening_again() {
+    let app = App::start(&[]).await;
+    let (caller, url) = (app.caller(0), app.put("a.txt", "one"));
+    caller.on("sp_open", &url).await;
+    app.act(0, &url, [Outside::Upload("from Word".into())]);
+    assert_has(&caller.on("sp_read", &url).await, "sp_open again");
+    caller.open_and_replace(&url, "Word", "both").await;
+    caller.save(&url).await;
+    assert_eq!(app.newest_text(&url), "from both");
+}
+
+#[tokio::test]
+async fn a_checkout_in_a_library_that_was_closed_can_be_let_go() {
+    let app = App::start(&[]).await;
+    let (caller, url) = (app.caller(0), app.put("a.txt", "one"));
+    caller.on("sp_open", &url).await;
+    app.tenant.set_access(&url, app.upn(0), Access::None).unwrap();
+    assert_has(&caller.fails_on("sp_release", &url).await, "closed to you");
+    assert_has(&caller.ok("sp_release", json!({"url": url, "confirm": true})).await, "may still be checked out");
 }

@@ -6,10 +6,11 @@ use tenant_sim::{Outside, Service, Switches};
 use crate::support::{App, assert_has, oauth::Flow};
 
 fn revise(app: &App, person: usize, url: &str, text: &str, comment: &str, major: bool) {
-    for action in [Outside::CheckOut, Outside::Upload(text.into()), Outside::CheckIn { comment: comment.into(), major }]
-    {
-        app.tenant.outside(app.upn(person), url, action).unwrap();
-    }
+    app.act(
+        person,
+        url,
+        [Outside::CheckOut, Outside::Upload(text.into()), Outside::CheckIn { comment: comment.into(), major }],
+    );
 }
 
 #[tokio::test]

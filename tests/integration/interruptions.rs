@@ -138,3 +138,64 @@ async fn a_save_outlives_its_client_and_a_shutdown() {
     assert_eq!((restarted.newest_text(&url).as_str(), restarted.file(&url).checked_out_by), ("two", None));
     assert_has(&restarted.caller(0).save(&url).await, "Already done");
 }
+
+/// Leaves a save whose check-in was made, although its caller could not learn that.
+async fn unconfirmed_save(app: &App, name: &str) -> String {
+    let (caller, url) = (app.caller(0), app.put(name, "one"));
+    caller.open_and_replace(&url, "one", "two").await;
+    app.tenant.inject(Fault::on("POST", "/checkin", Effect::AppliedThenLost));
+    app.tenant.inject(Fault::on("GET", PROBE, Effect::Status(500)).after(1).times(99));
+    caller.fails("sp_save", saving(&url)).await;
+    app.tenant.clear_faults();
+    assert_eq!(app.file(&url).versions.len(), 2);
+    url
+}
+
+#[tokio::test]
+async fn a_check_in_whose_answer_was_lost_is_reported_by_whichever_call_comes_next() {
+    let app = App::start(&[]).await;
+    let caller = app.caller(0);
+    for (tool, mut arguments) in [
+        ("sp_release", json!({})),
+        ("sp_open", json!({})),
+        ("sp_edit", json!({"edits": [{"op": "replace", "find": "two", "text": "three"}]})),
+    ] {
+        arguments["url"] = unconfirmed_save(&app, &format!("{tool}.txt")).await.into();
+        assert_has(&caller.0.call(tool, arguments).await.unwrap().text, "as version 1.1");
+    }
+}
+
+#[tokio::test]
+async fn a_repeated_save_finds_its_own_version_behind_whatever_came_after() {
+    let app = App::start(&[]).await;
+    let later = || {
+        [Outside::CheckOut, Outside::Upload("later".into()), Outside::CheckIn { comment: "Later".into(), major: false }]
+    };
+    for (number, (person, steps)) in [(0, 1), (0, 2), (1, 2), (1, 3)].into_iter().enumerate() {
+        let url = unconfirmed_save(&app, &format!("{number}.txt")).await;
+        app.act(person, &url, later().into_iter().take(steps));
+        let before = app.file(&url);
+        assert_has(
+            &app.caller(0).save(&url).await,
+            &format!("as version 1.1 and checked it in, with the comment \"{COMMENT}\""),
+        );
+        assert_eq!(
+            (app.file(&url).versions.len(), app.file(&url).checked_out_by),
+            (before.versions.len(), before.checked_out_by)
+        );
+    }
+}
+
+#[tokio::test]
+async fn the_same_comment_on_other_content_is_no_proof_of_a_save() {
+    let app = App::start(&[]).await;
+    let (caller, url) = (app.caller(0), app.put("a.txt", "one"));
+    caller.open_and_replace(&url, "one", "mine").await;
+    app.tenant.inject(Fault::on("POST", "/checkin", Effect::Status(500)).times(99));
+    caller.fails("sp_save", saving(&url)).await;
+    app.tenant.clear_faults();
+    let check_in = Outside::CheckIn { comment: COMMENT.into(), major: false };
+    app.act(0, &url, [Outside::Discard, Outside::CheckOut, Outside::Upload("other".into()), check_in]);
+    assert_has(&caller.fails("sp_save", saving(&url)).await, "Conflict");
+    assert_eq!(caller.on("sp_read", &url).await, "mine");
+}

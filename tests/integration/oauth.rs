@@ -165,6 +165,14 @@ async fn a_bad_authorization_request_goes_back_only_to_a_registered_redirect() {
         );
     }
     let resource = format!("{}/mcp/", app.base);
+    let mut lenient = flow.authorize_url(&[("redirect_uri", "")]);
+    lenient.query_pairs_mut().extend_pairs([
+        ("redirect_uri", ""),
+        ("resource", ""),
+        ("resource", &resource),
+        ("resource", &resource),
+    ]);
+    assert_eq!(flow.get(lenient).await.status(), 200);
     for change in [
         ("resource", resource.as_str()),
         ("scope", "openid email"),

@@ -4,6 +4,7 @@
 //! cli read FILE [OPTIONS_JSON]
 //! cli edit FILE OUT EDITS_JSON [untracked]
 //! cli create MARKDOWN_FILE OUT [TEMPLATE]
+//! cli workbook SHEETS_JSON OUT
 //! ```
 
 use std::error::Error;
@@ -38,9 +39,13 @@ fn run(arguments: &[&str]) -> Result<(), Box<dyn Error>> {
                 office::create_word(&fs::read_to_string(markdown)?, template.as_deref(), &options(false), &limits)?,
             )?;
         }
+        ["workbook", sheets, out] => {
+            let content = office::NewFile { text: None, sheets: Some(serde_json::from_str(sheets)?) };
+            fs::write(out, office::create(out, &content, None, &options(false), &limits)?)?;
+        }
         _ => {
             return Err(
-                "usage: read FILE [OPTIONS] | edit FILE OUT EDITS [untracked] | create MARKDOWN OUT [TEMPLATE]".into(),
+                "usage: read FILE [OPTIONS] | edit FILE OUT EDITS [untracked] | create MARKDOWN OUT [TEMPLATE] | workbook SHEETS OUT".into(),
             );
         }
     }

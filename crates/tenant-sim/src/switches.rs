@@ -49,6 +49,8 @@ pub struct Switches {
     pub page_size: usize,
     /// An empty page with a next link comes before each page of children.
     pub empty_pages: bool,
+    /// `$expand=children` stops after a page and gives no next link (onedrive-api-docs#732).
+    pub expansion_drops_next_link: bool,
     /// How old a version must be before search finds it.
     pub search_lag_ms: i64,
     /// The app registration asks for v2 access tokens.
@@ -88,6 +90,7 @@ impl Default for Switches {
             shuffle_batch_answers: true,
             page_size: 200,
             empty_pages: false,
+            expansion_drops_next_link: false,
             search_lag_ms: 0,
             v2_access_tokens: false,
             prefixed_scopes: false,
@@ -132,6 +135,7 @@ impl Switches {
             shuffle_batch_answers = false,
             page_size = 2,
             empty_pages = true,
+            expansion_drops_next_link = true,
             search_lag_ms = 900_000,
             v2_access_tokens = true,
             prefixed_scopes = true,

@@ -25,7 +25,7 @@ use ms365_mcp::{
 };
 use serde_json::{Value, json};
 use tempfile::TempDir;
-use tenant_sim::{FileState, Options, Person, Request, Service, TOUR_DOCUMENT, Tenant};
+use tenant_sim::{FileState, Options, Outside, Person, Request, Service, TOUR_DOCUMENT, Tenant};
 use tokio::task::JoinHandle;
 use tokio_util::sync::{CancellationToken, DropGuard};
 
@@ -193,6 +193,11 @@ impl App {
 
     pub fn file(&self, url: &str) -> FileState {
         self.tenant.file(url).unwrap()
+    }
+
+    /// Someone acts in the browser or in Office.
+    pub fn act(&self, person: usize, url: &str, actions: impl IntoIterator<Item = Outside>) {
+        actions.into_iter().for_each(|action| self.tenant.outside(self.upn(person), url, action).unwrap());
     }
 
     pub fn newest_text(&self, url: &str) -> String {

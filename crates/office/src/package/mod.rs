@@ -5,7 +5,7 @@ mod relationships;
 
 use std::cell::{OnceCell, RefCell};
 use std::collections::HashMap;
-use std::io::{Cursor, Read, Write};
+use std::io::{BufRead, BufReader, Cursor, Read, Write};
 
 use roxmltree::Document;
 use zip::write::SimpleFileOptions;
@@ -109,6 +109,23 @@ impl<'a> Package<'a> {
         xml::parse(name, self.text(name)?)
     }
 
+    /// Hands a part to `read` without holding it whole, for parts that may be very large or binary.
+    pub fn stream<T>(&self, name: &str, read: impl FnOnce(&mut dyn BufRead) -> Result<T, Error>) -> Result<T, Error> {
+        let index = *self.by_name.get(&key(name)).ok_or_else(|| Error::Damaged(format!("{name} is missing")))?;
+        if let Some(text) = self.parts[index].text.get() {
+            return read(&mut text.as_bytes());
+        }
+        let mut archive = self.archive.borrow().clone();
+        let entry = archive.by_index(index).map_err(|error| Error::damaged(name, error))?;
+        let declared = entry.size();
+        let mut reader = BufReader::with_capacity(1 << 16, entry.take(declared.saturating_add(1)));
+        let start = reader.fill_buf().map_err(|error| Error::damaged(name, error))?;
+        if encoding_rs::Encoding::for_bom(start).is_some_and(|(encoding, _)| encoding != encoding_rs::UTF_8) {
+            return read(&mut self.text(name)?.as_bytes());
+        }
+        read(&mut reader)
+    }
+
     /// Stops at the size that the directory declared, which is what the limit was checked against.
     fn unpack(&self, index: usize) -> std::io::Result<Vec<u8>> {
         let mut archive = self.archive.borrow_mut();
@@ -132,6 +149,11 @@ impl<'a> Package<'a> {
         }
     }
 
+    /// The parts that will be written, each with its place in the archive.
+    fn kept_parts(&self) -> impl Iterator<Item = (usize, &Part)> {
+        self.parts.iter().enumerate().filter(|(_, part)| self.has(&part.name))
+    }
+
     pub fn replaced_parts(&self) -> impl Iterator<Item = &str> {
         self.parts.iter().filter(|part| part.replaced).map(|part| part.name.as_str())
     }
@@ -146,7 +168,7 @@ impl<'a> Package<'a> {
     fn write(&self) -> zip::result::ZipResult<Vec<u8>> {
         let mut archive = self.archive.borrow_mut();
         let mut writer = ZipWriter::new(Cursor::new(Vec::with_capacity(self.bytes.len())));
-        for (index, part) in self.parts.iter().enumerate() {
+        for (index, part) in self.kept_parts() {
             match part.text.get().filter(|_| part.replaced) {
                 Some(text) => write_part(&mut writer, &part.name, text)?,
                 None => writer.raw_copy_file(archive.by_index_raw(index)?)?,
@@ -161,8 +183,8 @@ impl<'a> Package<'a> {
             let mut archive = package.archive.borrow_mut();
             archive.by_index_raw(index).ok().map(|entry| (entry.name().to_owned(), entry.crc32(), entry.size()))
         };
-        for (index, part) in self.parts.iter().enumerate() {
-            if !part.replaced && fingerprint(self, index) != fingerprint(saved, index) {
+        for (saved_index, (index, part)) in self.kept_parts().enumerate() {
+            if !part.replaced && fingerprint(self, index) != fingerprint(saved, saved_index) {
                 return Err(Error::CheckFailed(format!("{} changed although no edit touched it", part.name)));
             }
         }

@@ -105,6 +105,23 @@ impl Package<'_> {
         Ok(name)
     }
 
+    /// Removes a part that only `owner` refers to, with that relationship and its content type.
+    pub fn remove_part(&mut self, owner: &str, part: &str) -> Result<(), Error> {
+        let lists = [(relationships_part(owner), "Target"), (CONTENT_TYPES.to_owned(), "PartName")];
+        for (list, attribute) in lists {
+            let document = self.xml(&list)?;
+            let mut splices = Splices::new(document.input_text());
+            for node in document.root_element().children() {
+                if node.attribute(attribute).is_some_and(|target| key(&resolve(owner, target)) == key(part)) {
+                    splices.replace(node.range(), String::new());
+                }
+            }
+            self.set(&list, splices.finish().0);
+        }
+        self.by_name.remove(&key(part));
+        Ok(())
+    }
+
     fn add_relationship(&mut self, owner: &str, attributes: &str) -> Result<(), Error> {
         let name = relationships_part(owner);
         if !self.has(&name) {

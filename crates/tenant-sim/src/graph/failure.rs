@@ -30,7 +30,7 @@ impl Failure {
         Self { violation: true, ..self }
     }
 
-    fn inner(self, code: &'static str) -> Self {
+    pub fn inner(self, code: &'static str) -> Self {
         Self { inner_code: Some(code), ..self }
     }
 

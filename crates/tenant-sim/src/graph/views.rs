@@ -78,7 +78,7 @@ impl Graph<'_> {
         }
         if let Some(query) = query.expanded("children") {
             let (children, next_link) = self.page_of_children(key, query)?;
-            if let Some(next_link) = next_link {
+            if let Some(next_link) = next_link.filter(|_| !self.state.switches.expansion_drops_next_link) {
                 view["children@odata.nextLink"] = next_link.into();
             }
             view["children"] = children.into();
