@@ -91,6 +91,7 @@ async fn the_working_copy_is_compared_with_its_base_or_any_version() {
     let (unsaved, requests) = app.requests_of(caller.on("sp_diff", &url)).await;
     ["1 changed place", "Claiming expenses", "{--30--}{++45++}"].iter().for_each(|part| assert_has(&unsaved, part));
     assert!(requests.is_empty());
+    assert_has(&caller.on("sp_history", &url).await, "- 2.1: your checkout, not checked in yet\n- 2.0, ");
     assert!(!app.caller(1).on("sp_diff", &url).await.contains("{++45++}"));
     for from in ["1.0", "2.0"] {
         let answer = caller.ok("sp_diff", json!({"url": url, "from": from})).await;
@@ -100,6 +101,7 @@ async fn the_working_copy_is_compared_with_its_base_or_any_version() {
 
     caller.save(&url).await;
     caller.on("sp_open", &url).await;
+    assert_has(&caller.on("sp_diff", &url).await, "from 2.0 to 2.1");
     caller.ok("sp_edit", json!({"url": url, "edits": [{"op": "accept", "all": true}]})).await;
     assert_has(&caller.on("sp_diff", &url).await, "only tracked changes or comments differ");
 }

@@ -118,12 +118,12 @@ async fn version_to_working(call: &Call, item: &DriveItem, from: &str, checkout:
         (format!("{} {}", side(&history, item, old)?, checkout.copy_id()?), history.versions[old].size.max(item.size));
     let difference = compare(call, &item.name, sides, content(call, &history, item, old), checkout.bytes(call)).await?;
     let heading = format!("{}, from {} to your working copy.", item.name, history.versions[old].id);
-    Ok((with_versions(heading, &history, 0..old), difference))
+    Ok((with_versions(heading, &history, history.newest().min(old)..old), difference))
 }
 
 async fn between_versions(call: &Call, item: &DriveItem, from: Option<&str>, to: Option<&str>) -> Compared {
     let history = History::of(call, item).await?;
-    let new = to.map_or(Ok(0), |label| position(&history, item, label))?;
+    let new = to.map_or(Ok(history.newest()), |label| position(&history, item, label))?;
     let old = from.map_or(Ok(new + 1), |label| position(&history, item, label))?;
     if old >= history.versions.len() {
         return Err(ToolError::Caller(format!(
@@ -153,7 +153,8 @@ fn position(history: &History, item: &DriveItem, label: &str) -> Result<usize, T
     let found = history
         .versions
         .iter()
-        .position(|version| is_newest || (wanted.is_some() && version_number(&version.id) == wanted));
+        .position(|version| wanted.is_some() && version_number(&version.id) == wanted)
+        .or(is_newest.then(|| history.newest()).filter(|&newest| newest < history.versions.len()));
     found.ok_or_else(|| {
         let labels: Vec<_> = history.versions.iter().take(LABELS_IN_ERROR).map(|version| version.id.as_str()).collect();
         let more =

@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use super::{PRESETS, READ_SCOPES, locate_file};
+use super::{PRESETS, READ_SCOPES, checkout::Holder, locate_file};
 use crate::{
     base::text,
     microsoft::{
@@ -45,6 +45,8 @@ pub(super) fn tool() -> Tool {
 pub(super) struct History {
     /// Newest first.
     pub versions: Vec<Version>,
+    /// The label under the caller's own checkout, which is listed to them although it is no version yet.
+    pending: Option<String>,
     comments: Result<HashMap<String, String>, microsoft::Error>,
 }
 
@@ -52,7 +54,14 @@ impl History {
     pub async fn of(call: &Call, item: &DriveItem) -> Result<Self, ToolError> {
         let reference = item.reference()?;
         let (versions, comments) = tokio::join!(call.graph.versions(&reference), call.graph.check_in_comments(item));
-        Ok(Self { versions: versions?, comments })
+        let versions = versions?;
+        let is_holder = versions.len() > 1 && Holder::of(call, item).await? == Holder::Caller;
+        Ok(Self { versions, pending: item.version().filter(|_| is_holder).map(str::to_owned), comments })
+    }
+
+    /// The position of the newest version that has been checked in.
+    pub fn newest(&self) -> usize {
+        usize::from(self.versions.first().is_some_and(|first| Some(&first.id) == self.pending.as_ref()))
     }
 
     /// Empty if the comments could be read.
@@ -64,6 +73,9 @@ impl History {
     }
 
     pub fn describe(&self, version: &Version) -> String {
+        if Some(&version.id) == self.pending.as_ref() {
+            return format!("- {}: your checkout, not checked in yet", version.id);
+        }
         let time = version.last_modified_date_time.as_deref().and_then(|time| time.get(..16));
         let time = time.map_or("at an unknown time".to_owned(), |time| format!("{} UTC", time.replace('T', " ")));
         let author = version.last_modified_by.user.as_ref().and_then(|user| user.describe());
@@ -88,7 +100,7 @@ async fn history(call: Call, arguments: Arguments) -> Result<Output, ToolError> 
     let is_due = |version: &&Version| before.is_none() || version_number(&version.id) < before;
     let due: Vec<_> = history.versions.iter().filter(is_due).collect();
 
-    let mut page = format!("{} has {}.", item.name, text::count(history.versions.len(), "version"));
+    let mut page = format!("{} has {}.", item.name, text::count(history.versions.len() - history.newest(), "version"));
     if let Some(holder) = item.checked_out_by() {
         page.push_str(&format!(" It is checked out to {}.", holder.describe().as_deref().unwrap_or("someone")));
     }

@@ -147,6 +147,7 @@ impl Schema {
 
     fn check_value(&self, kind: &str, value: &Value) -> Result<(), String> {
         match value {
+            _ if self.types.get(kind).is_some_and(|kind| kind.is_open) => Ok(()),
             Value::Array(items) => items
                 .iter()
                 .try_for_each(|item| self.check_value(element_of(kind).ok_or(format!("{kind} is no list"))?, item)),

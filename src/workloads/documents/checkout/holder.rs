@@ -12,7 +12,7 @@ use crate::{
 };
 
 #[derive(Clone, PartialEq)]
-pub(super) enum Holder {
+pub(in super::super) enum Holder {
     Nobody,
     Caller,
     Other(String),

@@ -14,7 +14,7 @@ mod release;
 mod save;
 mod status;
 
-pub(super) use self::record::Checkout;
+pub(super) use self::{holder::Holder, record::Checkout};
 use crate::tool::Tool;
 
 pub(super) fn tools() -> [Tool; 5] {

@@ -110,7 +110,7 @@ pub(super) struct Claim {
     pub checkout: Option<Checkout>,
     /// The item, if finding the checkout took a request to Graph.
     pub item: Option<DriveItem>,
-    pub lease: Lease,
+    _lease: Lease,
 }
 
 fn changed_meanwhile() -> ToolError {
@@ -154,7 +154,7 @@ impl Checkout {
         let lease =
             call.services.leases.acquire(&format!("checkout {} {}", call.owner(), item.key()), LEASE_PATIENCE).await?;
         let checkout = call.services.store.checkout(call.owner(), &item.key()).await?.map(Self);
-        Ok(Claim { checkout, item: None, lease })
+        Ok(Claim { checkout, item: None, _lease: lease })
     }
 
     pub fn item(&self) -> &ItemRef {
