@@ -23,7 +23,7 @@ pub fn press(page_url: &Url, html: &str, value: &str) -> anyhow::Result<Submissi
     let select = |css| Selector::parse(css).expect("a valid selector");
     let (forms, inputs, buttons) = (select("form"), select("input"), select("button"));
     let text =
-        || page.select(&select("main, body")).last().into_iter().flat_map(|main| main.text()).collect::<String>();
+        || page.select(&select("main, body")).next_back().into_iter().flat_map(|main| main.text()).collect::<String>();
     let form = page.select(&forms).next().with_context(|| format!("the page has no form: {}", text().trim()))?;
     let button =
         form.select(&buttons).find(|button| button.attr("value") == Some(value)).or(form.select(&buttons).next());

@@ -106,9 +106,10 @@ async fn the_list_is_small_and_every_provider_accepts_its_schemas() {
     let everyday = app.caller(0).listed().await;
     let bytes = json!(everyday).to_string().len();
     assert!(everyday.len() <= 25 && bytes <= 10_000, "{} tools in {bytes} bytes", everyday.len());
+    let plain_name = regex::Regex::new("^[a-z0-9_]{1,40}$").unwrap();
     for tool in app.world.start(&["--list-all"]).await.caller(0).listed().await {
         let name = tool["name"].as_str().unwrap();
-        assert!(regex::Regex::new("^[a-z0-9_]{1,40}$").unwrap().is_match(name) && tool["title"].is_string());
+        assert!(plain_name.is_match(name) && tool["title"].is_string());
         assert_eq!(tool["inputSchema"]["type"], "object");
         lint(&tool["inputSchema"], name);
         assert_eq!(

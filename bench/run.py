@@ -1,0 +1,130 @@
+"""Times the tools through MCP on loopback, beside markitdown, and prints Markdown tables."""
+
+import argparse
+import importlib
+import shutil
+import statistics
+import tempfile
+import time
+from collections.abc import Callable
+from contextlib import suppress
+from functools import partial
+from pathlib import Path
+
+import generate
+from server import Server, serve
+
+ROUNDS = 10
+POLICY = "Travel and Expenses Policy.docx"
+
+
+def row(*cells: object) -> None:
+    print("| " + " | ".join(map(str, cells)) + " |", flush=True)
+
+
+def table(*headings: str) -> None:
+    print()
+    row(*headings)
+    print("|---" * len(headings) + "|")
+
+
+def read_whole(server: Server, name: str) -> None:
+    cursor = ""
+    while True:
+        _, found, cursor = server.call("sp_read", url=server.url(name), cursor=cursor, max_chars=80_000).rpartition("\nnext_cursor: ")
+        if not found:
+            return
+
+
+def beside_markitdown(binary: Path, samples: Path, library: Path) -> None:
+    """Each round reads a copy under another name, so nothing comes from the cache."""
+    for number in range(ROUNDS + 1):
+        shutil.copytree(samples, library / str(number))
+    convert = importlib.import_module("markitdown").MarkItDown().convert
+    table("Format", "Files", "Ours, CPU ms", "markitdown, CPU ms", "Ratio")
+    with serve(binary, library) as server:
+        for extension in ["docx", "xlsx", "pdf", "pptx"]:
+            both_read = []
+            for sample in sorted(samples.glob(f"*.{extension}")):
+                # This also warms both up.
+                with suppress(Exception):
+                    read_whole(server, f"{ROUNDS}/{sample.name}")
+                    convert(sample)
+                    both_read.append(sample)
+            start = server.cpu_seconds()
+            for number in range(ROUNDS):
+                for sample in both_read:
+                    read_whole(server, f"{number}/{sample.name}")
+            ours, start = (server.cpu_seconds() - start) / ROUNDS, time.process_time()
+            for sample in both_read:
+                convert(sample)
+            theirs = time.process_time() - start
+            row(extension, len(both_read), f"{ours * 1000:.0f}", f"{theirs * 1000:.0f}", f"{theirs / ours:.0f}")
+
+
+def large_file(binary: Path, library: Path, name: str, title: str, edit: dict[str, object]) -> None:
+    """Each step's median of three runs, each on a new server. Memory is the peak of the read."""
+    runs, megabytes = [], []
+    for _ in range(3):
+        with serve(binary, library) as server:
+            call = partial(server.call, url=server.url(name))
+            steps = [partial(call, tool) for tool in ["sp_read", "sp_open"]]
+            steps += [partial(call, "sp_edit", edits=[edit]), partial(call, "sp_diff"), partial(call, "sp_save", comment="Timed")]
+            measured = [server.measure(step) for step in steps]
+            runs.append([seconds for seconds, _ in measured])
+            megabytes.append(measured[0][1])
+    row(title, *(f"{statistics.median(step) * 1000:.0f}" for step in zip(*runs, strict=True)), f"{max(megabytes):.0f}")
+    (library / name).unlink()
+
+
+def large_files(binary: Path, library: Path) -> None:
+    table("File", "Read, ms", "Open", "Edit", "Diff", "Save", "Peak MB on read")
+    for pages in [300, 3_000]:
+        generate.document(library / "large.docx", pages)
+        large_file(binary, library, "large.docx", f"Word, {pages:,} pages", {"op": "replace", "find": "Rule 7-3:", "text": "Duty 7-3:"})
+    for cells in [100_000, 1_000_000, 10_000_000]:
+        generate.workbook(library / "large.xlsx", cells)
+        large_file(binary, library, "large.xlsx", f"Excel, {cells:,} cells", {"op": "set_cells", "in": "Data!D7", "values": [[1]]})
+
+
+def everyday_calls(binary: Path, library: Path) -> None:
+    table("Call", "Server CPU, ms", "Wall, ms")
+    with serve(binary, library) as server:
+        call = partial(server.call, url=server.url(POLICY))
+
+        def revise() -> None:
+            call("sp_open")
+            call("sp_edit", edits=[{"op": "replace", "find": "Submit expense", "text": "Submit expense x"}], track=False)
+            call("sp_save", comment="Timed")
+
+        jobs: list[tuple[str, Callable[[], object], int]] = [
+            ("`tools/list`", partial(server.request, "tools/list", {}), 3000),
+            ("`find_tools`", partial(server.call, "find_tools", query="check in my changes"), 3000),
+            ("`sp_search`", partial(server.call, "sp_search", query="expense"), 3000),
+            ("`sp_list`", partial(server.call, "sp_list", url=server.library_url), 3000),
+            ("`sp_read`, text cached", partial(call, "sp_read"), 3000),
+            ("`sp_history`", partial(call, "sp_history"), 3000),
+            ("`sp_open`, `sp_edit` and `sp_save`", revise, 200),
+        ]
+        for title, job, times in jobs:
+            job()
+            cpu, wall = server.cpu_seconds(), time.perf_counter()
+            for _ in range(times):
+                job()
+            spent = [server.cpu_seconds() - cpu, time.perf_counter() - wall]
+            row(title, *(f"{seconds / times * 1000:.2f}" for seconds in spent))
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("binary", type=Path, help="a release build of ms365-mcp")
+    parser.add_argument("samples", type=Path, help="a folder of real documents")
+    arguments = parser.parse_args()
+    binary = arguments.binary.resolve()
+    for part in [partial(beside_markitdown, binary, arguments.samples), partial(large_files, binary), partial(everyday_calls, binary)]:
+        with tempfile.TemporaryDirectory() as library:
+            part(Path(library))
+
+
+if __name__ == "__main__":
+    main()
