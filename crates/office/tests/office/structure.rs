@@ -113,3 +113,11 @@ fn merged_cells_are_addressed_by_grid_column() {
     let inserted = untracked(&bytes, json!({"op": "insert_row", "in": "t1", "row": 1, "cells": ["", "mid"]})).bytes;
     assert!(clean(&inserted).contains("| (merged with above) |  | mid |"));
 }
+
+#[test]
+fn a_paragraph_after_a_reworded_one_continues_its_insertion() {
+    let edits =
+        json!([replace("One", "One more"), {"op": "insert", "find": "Two", "position": "before", "text": "New"}]);
+    let edited = tracked(&docx(&(paragraph("One") + &paragraph("Two"))), edits);
+    assert_eq!(redline(&edited.bytes), "One{++ more¶++}\n\n{++New++}\n\nTwo");
+}

@@ -16,6 +16,7 @@ use crate::xml::{self, Splices};
 
 pub fn apply(mut plan: Plan, stamp: &Stamp, splices: &mut Splices) -> Result<(), Error> {
     move_undeletable_marks(&mut plan);
+    attach_to_reworded(&mut plan);
     plan.filled_placeholders.iter().for_each(|flag| splices.replace(flag.range(), String::new()));
     // Last first, so that whatever lies inside a node is done before the node.
     for job in plan.jobs.values().rev() {
@@ -76,6 +77,32 @@ fn move_undeletable_marks(plan: &mut Plan) {
     }
 }
 
+/// Whether the paragraph's content is edited and its mark is an ordinary one that stays.
+fn is_reworded(plan: &Plan, node: Node) -> bool {
+    node.name() == "p"
+        && plan.opened.contains(&node.id())
+        && !plan.deletes(node)
+        && wml::mark_revisions(node).next().is_none()
+        && wml::paragraph_property(node, "sectPr").is_none()
+}
+
+/// LibreOffice 7.4 takes an untracked mark between two insertions for part of them. So blocks that
+/// follow a reworded paragraph are written as Word writes them: as typed on from its end.
+fn attach_to_reworded(plan: &mut Plan) {
+    let followers: Vec<Node> = plan
+        .jobs
+        .values()
+        .filter(|job| matches!(job.before.last(), Some(Sibling::Block(NewBlock::Paragraph(_)))))
+        .map(|job| job.node)
+        .collect();
+    for node in followers {
+        if let Some(previous) = wml::previous_block(node).filter(|previous| is_reworded(plan, *previous)) {
+            let blocks = std::mem::take(&mut plan.job(node).before);
+            plan.job(previous).after.extend(blocks);
+        }
+    }
+}
+
 fn siblings(siblings: &[Sibling], stamp: &Stamp) -> String {
     let tracker = || Some(stamp.attributes());
     let write = |sibling: &Sibling| match sibling {
@@ -120,7 +147,7 @@ fn paragraph(
     // With no paragraph to follow, the old mark has to stay last, and this paragraph gets the new one.
     let mut appended = String::new();
     if let [between @ .., Sibling::Block(NewBlock::Paragraph(last))] = *after
-        && wml::next_block(node).is_none_or(|next| next.name() != "p")
+        && (wml::next_block(node).is_none_or(|next| next.name() != "p") || is_reworded(plan, node))
         && head.mark.section.is_empty()
     {
         let old_properties = wml::copied_properties(node.child("pPr"), &["rPr", "sectPr"]);
