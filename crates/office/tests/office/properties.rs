@@ -131,7 +131,8 @@ fn mangled_xml_is_read_or_refused_without_a_panic() {
         "sectPr",
         "ruby",
     ];
-    let outcome = runner(200).run(&(document(), vec(dice(), 3)), |(bytes, rolls)| {
+    let mut runner = runner(200);
+    let outcome = runner.run(&(document(), vec(dice(), 3)), |(bytes, rolls)| {
         let edits =
             [edit_from(&bytes, rolls[0]), json!({"op": "accept", "all": true}), json!({"op": "reject", "all": true})];
         let mut xml = body(&bytes);
@@ -161,5 +162,5 @@ fn mangled_xml_is_read_or_refused_without_a_panic() {
         Ok(())
     });
     outcome.map_err(|error| error.to_string().chars().take(1000).collect::<String>()).unwrap();
-    assert!(readable.get() > 400);
+    assert!(readable.get() > 2 * runner.config().cases as usize);
 }
