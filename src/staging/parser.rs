@@ -5,6 +5,7 @@ use std::{
     path::PathBuf,
     process::Stdio,
     sync::{Mutex, MutexGuard, PoisonError},
+    time::{Duration, Instant},
 };
 
 use serde::de::DeserializeOwned;
@@ -21,8 +22,8 @@ use crate::{
     lease::LocalLeases,
 };
 
-/// After a file this large a worker is ended, which gives its memory back.
-const RETIRE_AFTER_BYTES: usize = 8 << 20;
+/// After a job this long a worker is ended, which gives its memory back.
+const RETIRE_AFTER: Duration = Duration::from_millis(500);
 
 #[derive(Debug, thiserror::Error)]
 pub enum ParseError {
@@ -125,6 +126,7 @@ impl Parser {
             limits: office::Limits { max_unpacked_bytes: self.limits.unpacked_bytes },
             task,
         };
+        let started = Instant::now();
         let exchange = async {
             worker::send(&mut worker.input, &job, bytes).await?;
             worker::receive::<Result<T, office::Error>>(&mut worker.output).await
@@ -134,7 +136,7 @@ impl Parser {
             .await
             .map_err(|_| ParseError::TimedOut(self.limits.parse_time.as_secs_f64()))?
             .map_err(|_| ParseError::Crashed(text::size(self.limits.parse_memory_bytes)))?;
-        if bytes.len() < RETIRE_AFTER_BYTES {
+        if started.elapsed() < RETIRE_AFTER {
             self.idle().push(worker);
         }
         Ok((outcome?, output))

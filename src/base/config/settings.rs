@@ -95,7 +95,7 @@ pub static LEASES: Section = Section { title: "Leases", settings: &[
 pub static TOOLS: Section = Section { title: "Tools", settings: &[
     switch("allow-writes", "Enable the tools that change things"),
     switch("read-only", "Disable them, whatever else is set").also(&[], &["READ_ONLY"]),
-    value("preset", "all", "Presets to enable: all, documents, files, onedrive, personal, search, work"),
+    value("preset", "all", "Presets to enable: all, documents, files, onedrive, personal, search, work; admin is in no other, and has no tools yet"),
     value("enabled-tools", "", "Enable only tools whose name, or a name that they replace, matches this regular expression").also(&[], &["ENABLED_TOOLS"]),
     switch("list-all", "List every enabled tool, not only the everyday ones"),
     switch("discovery", "List only find_tools and the runners"),

@@ -6,7 +6,8 @@ use super::Reader;
 
 /// The preset that stands for every other but `admin`.
 pub const ALL: &str = "all";
-const PRESETS: [&str; 7] = [ALL, "documents", "files", "onedrive", "personal", "search", "work"];
+const ADMIN: &str = "admin";
+const PRESETS: [&str; 8] = [ALL, ADMIN, "documents", "files", "onedrive", "personal", "search", "work"];
 
 #[derive(Clone)]
 pub struct ToolsConfig {
@@ -45,6 +46,6 @@ impl ToolsConfig {
     }
 
     pub fn selects_any(&self, presets: &[&str]) -> bool {
-        self.presets.iter().any(|chosen| *chosen == ALL || presets.contains(chosen))
+        self.presets.iter().any(|chosen| (*chosen == ALL && !presets.contains(&ADMIN)) || presets.contains(chosen))
     }
 }
