@@ -65,7 +65,8 @@ pub fn to_markdown(source: &str, notes: &mut Vec<String>) -> Result<String, Erro
         .build();
     let markdown = without_panic(|| converter.convert(page.html().as_str()))?;
     let markdown = markdown.map_err(|error| Error::OverLimit(error.to_string()))?;
-    Ok(markdown.lines().map(str::trim_end).collect::<Vec<_>>().join("\n"))
+    // The converter escapes the line ends inside a link, which only cost tokens.
+    Ok(markdown.replace("&#10;&#10;", " ").lines().map(str::trim_end).collect::<Vec<_>>().join("\n"))
 }
 
 /// Only the description: an address is often a tracker, or the whole picture in base64.

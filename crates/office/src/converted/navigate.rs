@@ -158,8 +158,9 @@ impl Navigator {
         };
         match tests.into_iter().map(matching).find(|found| !found.is_empty()).as_deref() {
             Some([section]) => {
-                let marker = lines[..section.start].iter().rfind(|line| line.is_marker);
-                Ok(marker.into_iter().chain(&lines[(*section).clone()]).copied().collect())
+                let marker = lines[..section.start].iter().rposition(|line| line.is_marker);
+                let lead = marker.map_or(&[][..], |index| &lines[index..index + 2]);
+                Ok(lead.iter().chain(&lines[(*section).clone()]).copied().collect())
             }
             Some(several) => Err(Error::invalid(format!(
                 "{} headings match \"{range}\". Give the {}s of one as the range. The first {}:\n{}",

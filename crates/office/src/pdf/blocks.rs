@@ -74,12 +74,23 @@ impl Typography {
             if length > 0 {
                 blocks.push(tables::to_markdown(&rows[..length]));
             } else {
-                length = 1 + rows.windows(2).take_while(|pair| continues(&pair[0], &pair[1], left, right)).count();
+                let carries_on = |pair: &&[Row]| {
+                    self.wraps_heading(&pair[0], &pair[1]) || continues(&pair[0], &pair[1], left, right)
+                };
+                length = 1 + rows.windows(2).take_while(carries_on).count();
                 blocks.push(self.paragraph(&rows[..length]));
             }
             rows = &rows[length..];
         }
         blocks
+    }
+
+    fn wraps_heading(&self, above: &Row, row: &Row) -> bool {
+        half_points(above) == half_points(row)
+            && self.headings.contains(&half_points(row))
+            && above.y - row.y < row.size * 1.4
+            && row.cells.len() == 1
+            && number_depth(&row.cells[0].text).is_none()
     }
 
     fn paragraph(&self, rows: &[Row]) -> String {

@@ -8,7 +8,7 @@ use std::ops::Range;
 
 use pdf_inspector::TextItem;
 
-use super::rows::{Cell, Row, is_right_to_left, rows};
+use super::rows::{Cell, Row, close_loose_lines, is_right_to_left, rows};
 
 /// Each level splits a region in two.
 const MAX_LEVELS: usize = 4;
@@ -21,6 +21,7 @@ pub fn in_reading_order(items: &[TextItem]) -> Vec<Vec<Row<'_>>> {
     let mut pending = vec![(rows(items.iter().collect()), 0)];
     while let Some((mut above, level)) = pending.pop() {
         let Some((gutter, band)) = find_gutter(&above).filter(|_| level < MAX_LEVELS) else {
+            close_loose_lines(&mut above);
             regions.push(above);
             continue;
         };

@@ -11,6 +11,8 @@ use crate::Error;
 
 /// Half of an A4 sheet, in square points.
 const LARGE_PICTURE_AREA: f32 = 250_000.0;
+/// The text rendering mode that draws nothing.
+const INVISIBLE: u8 = 3;
 const WHOLE_PAGE: [f32; 4] = [-1e5, -1e5, 1e5, 1e5];
 
 pub struct File<'a> {
@@ -46,6 +48,10 @@ impl Page {
 
     pub fn characters(&self) -> usize {
         self.text().count()
+    }
+
+    pub fn has_invisible_text(&self) -> bool {
+        self.recognised.is_some() || self.items.iter().any(|item| item.render_mode == Some(INVISIBLE))
     }
 
     pub fn is_garbled(&self) -> bool {

@@ -84,9 +84,9 @@ fn gaps(pages: &[Page]) -> Vec<String> {
             ". Text in pictures is not read.",
         ),
         note(
-            |page| page.recognised.is_some(),
+            Page::has_invisible_text,
             "The text of",
-            " is a scanner's reading of a picture, and may hold mistakes.",
+            " is partly invisible, as when a scanner has read a picture, and may differ from what the page shows.",
         ),
         note(Page::is_garbled, "The fonts on", " do not say which letters they draw, so the text there is unreliable."),
     ];

@@ -6,6 +6,7 @@ use pdf_inspector::extractor::{TextLine, group_into_lines_preserving_all_text};
 /// Distances are in ems, the size of the font.
 const SAME_ROW: f32 = 0.45;
 const WIDE_GAP: f32 = 0.9;
+const WIDEST_SPACE: f32 = 2.5;
 /// The library's usual gap for a space between two pieces.
 const WORD_GAP: f32 = 0.1;
 
@@ -118,15 +119,45 @@ fn row<'a>(items: &mut [&'a TextItem]) -> Row<'a> {
     Row { y: main.line_y(), size: size(main), is_bold: items.iter().all(|item| item.is_bold), cells }
 }
 
+/// Justified text has wide spaces too. Unlike the gaps of a table, they do not line up from row to row.
+pub fn close_loose_lines(rows: &mut [Row]) {
+    let gaps =
+        |row: &Row| -> Vec<(f32, f32)> { row.cells.windows(2).map(|pair| (pair[0].right, pair[1].left)).collect() };
+    let all: Vec<_> = rows.iter().map(gaps).collect();
+    for (index, row) in rows.iter_mut().enumerate().filter(|(_, row)| row.cells.len() > 1) {
+        let beside = || [index.wrapping_sub(1), index + 1].into_iter().filter_map(|other| all.get(other)).flatten();
+        let is_structure = |&(left, right): &(f32, f32)| {
+            right - left > WIDEST_SPACE * row.size
+                || beside().any(|other| right.min(other.1) - left.max(other.0) > WIDE_GAP * row.size)
+        };
+        if !all[index].iter().any(is_structure) {
+            let (left, right, text) = (row.left(), row.right(), row.text());
+            let items = row.cells.drain(..).flat_map(|cell| cell.items).collect();
+            row.cells = vec![Cell { left, right, text, items }];
+        }
+    }
+}
+
 /// The library knows where spaces go, and how to order text that mixes directions.
 fn join(items: &[&TextItem]) -> String {
-    let copies = || items.iter().map(|item| (*item).clone()).collect();
+    let copies = |items: &[&TextItem]| items.iter().map(|item| (*item).clone()).collect();
+    let line_text = |items: &[&TextItem]| {
+        TextLine { items: copies(items), y: items[0].y, page: items[0].page, adaptive_threshold: WORD_GAP }.text()
+    };
     let text = match items {
         [only] => only.text.clone(),
-        _ if items.iter().any(|item| item.text.contains(in_right_to_left_script)) => {
-            group_into_lines_preserving_all_text(copies()).iter().map(TextLine::text).collect::<Vec<_>>().join(" ")
+        // A footnote's small number would otherwise run into its text, as in "12021 estimate".
+        [mark, rest @ ..]
+            if size(mark) < 0.8 * size(rest[0])
+                && mark.text.trim().parse::<u16>().is_ok()
+                && !rest[0].text.starts_with(in_right_to_left_script) =>
+        {
+            format!("{} {}", mark.text, line_text(rest))
         }
-        _ => TextLine { items: copies(), y: items[0].y, page: items[0].page, adaptive_threshold: WORD_GAP }.text(),
+        _ if items.iter().any(|item| item.text.contains(in_right_to_left_script)) => {
+            group_into_lines_preserving_all_text(copies(items)).iter().map(TextLine::text).collect::<Vec<_>>().join(" ")
+        }
+        _ => line_text(items),
     };
     text.split_whitespace().collect::<Vec<_>>().join(" ")
 }

@@ -31,7 +31,7 @@ fn each_kind_of_unreadable_file_has_its_own_error() {
     assert_eq!(error("a.docx", &whole[..whole.len() - 30]), Error::Truncated);
     assert_eq!(error("a.docx", b""), Error::Truncated);
     assert!(
-        matches!(error("a.docx", &compound_file(&["WordDocument"])), Error::Misnamed { content, .. } if content.contains(".doc)"))
+        matches!(editable(&compound_file(&["WordDocument"])), Err(Error::Misnamed { content, .. }) if content.contains(".doc)"))
     );
     assert!(matches!(error("a.docx", b"<html>Sign in</html>"), Error::Misnamed { .. }));
     assert!(matches!(error("a.bin", b"\x7fELF\0\0"), Error::Unsupported(_)));

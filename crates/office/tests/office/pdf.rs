@@ -75,7 +75,7 @@ fn a_section_is_read_by_its_number_with_its_pages() {
     let section = read(&handbook(15), json!({"range": "section 4"})).text;
     assert!(
         section.starts_with(
-            "--- Page 10 ---\n# 4 Subject matter\n\nRule 10 says that every claim needs an approval in writing.\n"
+            "--- Page 10 ---\n\n# 4 Subject matter\n\nRule 10 says that every claim needs an approval in writing.\n"
         ),
         "{section}"
     );
@@ -105,8 +105,9 @@ fn pages_without_text_are_named_and_a_scan_is_refused() {
 
 #[test]
 fn the_text_that_a_scanner_recognised_is_read() {
-    let line = |index: usize| text(70, 700 - 12 * index, 10, "The parties agree to the terms below.");
-    let layer = format!("{SCAN}q 3 Tr {} Q ", (0..10).map(line).collect::<String>());
+    let line =
+        |index: usize| text(70, 700 - 12 * index, 10, "The parties agree to the terms below.").replace("BT", "BT 3 Tr");
+    let layer = format!("{SCAN}q {} Q ", (0..10).map(line).collect::<String>());
     for page in [layer.clone(), layer + &text(70, 20, 10, "Stamp")] {
         let reading = read(&pdf(&[page]), json!({}));
         assert!(reading.text.contains("The parties agree") && !reading.text.contains("Image"), "{}", reading.text);
@@ -188,11 +189,19 @@ fn pdftotext(bytes: &[u8]) -> String {
 fn word_recall_against_pdftotext_is_at_least_97_percent() {
     let word = Regex::new(r"\w+").unwrap();
     let words = |text: &str| word.find_iter(text).map(|found| found.as_str().to_lowercase()).collect::<HashSet<_>>();
+    // We mark raised and lowered characters, which pdftotext writes as plain ones.
+    let script_tag = Regex::new("</?su[bp]>").unwrap();
+    let plain_digit = |c: char| {
+        let digit = "⁰¹²³⁴⁵⁶⁷⁸⁹₀₁₂₃₄₅₆₇₈₉".chars().position(|script| script == c);
+        digit.map_or(c, |digit| char::from(b'0' + digit as u8 % 10))
+    };
+    let plain = |text: &str| script_tag.replace_all(text, "").chars().map(plain_digit).collect::<String>();
     let mut recalls = Vec::new();
     for (name, bytes) in samples().into_iter().filter(|(name, _)| name.ends_with(".pdf")) {
         let expected = words(&pdftotext(&bytes));
         if !expected.is_empty() {
-            let missing = &expected - &words(&read(&bytes, json!({})).text);
+            let shown = read(&bytes, json!({})).text;
+            let missing = &(&expected - &words(&shown)) - &words(&plain(&shown));
             println!(
                 "{name}: {} of {} words missing {:?}",
                 missing.len(),
