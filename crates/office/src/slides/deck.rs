@@ -84,7 +84,7 @@ pub struct Row<'a> {
 }
 
 pub enum Content<'a> {
-    Text(Role, Body<'a>),
+    Text(Role, Box<Body<'a>>),
     Table(Vec<Row<'a>>),
     /// A picture, chart, diagram or embedded file, none of which can be edited.
     Graphic,
@@ -181,7 +181,7 @@ fn text<'a>(shape: Node<'a, 'a>, layout: &Layout) -> Option<Content<'a>> {
         Some(None | Some("body" | "obj" | "subTitle")) => Role::Main,
         _ => Role::Other,
     };
-    Some(Content::Text(role, Body::new(shape.child("txBody")?, layout.levels(shape))))
+    Some(Content::Text(role, Box::new(Body::new(shape.child("txBody")?, layout.levels(shape)))))
 }
 
 fn table<'a>(table: Node<'a, 'a>) -> Content<'a> {
