@@ -22,6 +22,8 @@ pub enum Op {
     Accept,
     Reject,
     SetNotes,
+    SetCells,
+    AppendRows,
 }
 
 impl Op {
@@ -40,6 +42,8 @@ impl Op {
             Op::Resolve => (&["id"], &[]),
             Op::Accept | Op::Reject => (&[], &["id", "all"]),
             Op::SetNotes => (&["in", "text"], &[]),
+            Op::SetCells => (&["in"], &["values", "formulas"]),
+            Op::AppendRows => (&[], &["in", "values", "formulas"]),
         }
     }
 
@@ -63,7 +67,7 @@ pub struct Edit {
     pub op: Op,
     pub find: Option<String>,
     pub text: Option<String>,
-    /// A paragraph, table or story id in Word; a line number in a text file.
+    /// A paragraph, table or story id in Word; a line number in a text file; a sheet or range in a workbook.
     #[serde(rename = "in")]
     pub within: Option<String>,
     pub through: Option<String>,
@@ -75,6 +79,10 @@ pub struct Edit {
     pub row: Option<usize>,
     pub column: Option<usize>,
     pub cells: Option<Vec<String>>,
+    /// Rows of a workbook's cells. The JSON type is the cell's type, and a date is `{"date": "2027-01-31"}`.
+    pub values: Option<Vec<Vec<Value>>>,
+    /// Kept apart from `values`, so that text from elsewhere never becomes a formula.
+    pub formulas: Option<Vec<Vec<Option<String>>>>,
     /// A comment (`c3`) or a pending change (`r12`).
     pub id: Option<String>,
 }
@@ -85,9 +93,11 @@ impl Edit {
     }
 
     /// Whether the edit counts paragraphs, rows or matches, so that it means something else once
-    /// the file has changed. Ids of comments and pending changes are stored in the file and do not move.
+    /// the file has changed. Ids of comments and pending changes are stored in the file and do not move,
+    /// and neither does a cell's address, since no edit inserts rows or columns in a workbook.
     pub fn uses_positions(&self) -> bool {
-        self.within.is_some() || self.row.is_some() || self.occurrence.is_some()
+        let names_cells = |place: &String| matches!(self.op, Op::SetCells | Op::AppendRows) || place.contains('!');
+        self.within.as_ref().is_some_and(|place| !names_cells(place)) || self.row.is_some() || self.occurrence.is_some()
     }
 
     pub(crate) fn new_text(&self) -> &str {
@@ -139,6 +149,7 @@ impl Edit {
 pub fn edit_schema() -> Value {
     let string = |description: &str| json!({"type": "string", "description": description});
     let count = |description: &str| json!({"type": "integer", "minimum": 1, "description": description});
+    let rows = |cell: Value| json!({"type": "array", "items": {"type": "array", "items": cell}});
     json!({
         "type": "object",
         "required": ["op"],
@@ -146,12 +157,12 @@ pub fn edit_schema() -> Value {
         "properties": {
             "op": {
                 "type": "string",
-                "enum": ["replace", "insert", "delete", "rewrite", "set_cell", "insert_row", "delete_row", "comment", "reply", "resolve", "accept", "reject", "set_notes"],
-                "description": "replace(find,text); insert(text,find|in,position) and delete(find|in) whole paragraphs or lines; rewrite(text) a text file; set_cell(in,row,column,text); insert_row(cells,find|in+row); delete_row(find|in+row); comment(find|in,text); reply(id,text); resolve(id); accept/reject(id|all); set_notes(in,text) of a slide"
+                "enum": ["replace", "insert", "delete", "rewrite", "set_cell", "insert_row", "delete_row", "comment", "reply", "resolve", "accept", "reject", "set_notes", "set_cells", "append_rows"],
+                "description": "replace(find,text); insert(text,find|in,position) and delete(find|in) whole paragraphs or lines; rewrite(text) a text file; set_cell(in,row,column,text); insert_row(cells,find|in+row); delete_row(find|in+row); comment(find|in,text); reply(id,text); resolve(id); accept/reject(id|all); set_notes(in,text) of a slide; Excel: set_cells(in,values|formulas), append_rows(in,values|formulas)"
             },
             "find": string("Text that occurs once, with pending changes accepted"),
             "text": string("New text; Markdown for insert"),
-            "in": string("Id from a read with ids: p12, t2, header1, s3, or a line number"),
+            "in": string("Id from a read with ids: p12, t2, header1, s3, or a line number. Excel: Sheet!B2 (first cell), a range, a sheet or a table"),
             "through": string("Last id of a range starting at `in`"),
             "occurrence": count("Which match of find"),
             "all": {"type": "boolean", "description": "Every match, or every pending change"},
@@ -161,6 +172,8 @@ pub fn edit_schema() -> Value {
             "row": {"type": "integer", "minimum": 1},
             "column": {"type": "integer", "minimum": 1},
             "cells": {"type": "array", "items": {"type": "string"}},
+            "values": rows(json!({"description": "Text (never a formula), number, boolean or {\"date\":\"2027-01-31\"}; \"\" clears, null skips"})),
+            "formulas": rows(string("=SUM(A1:A9), US English; \"\" skips. One formula or value fills a range")),
             "id": string("Comment (c3) or pending change (r12)")
         }
     })

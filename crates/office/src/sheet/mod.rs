@@ -1,29 +1,40 @@
-use crate::*;
+//! Spreadsheets: xlsx, xlsm, xlsb, xls and ods are read and compared; xlsx and xlsm are edited.
+//!
+//! `load` brings every format into one sparse `model`, on which `read`, `diff` and the planning of
+//! an `edit` work. Nothing here calculates a formula.
 
-#[derive(Clone, Copy)]
+mod address;
+mod content;
+mod create;
+mod diff;
+mod display;
+mod edit;
+mod formula;
+mod load;
+mod locate;
+mod model;
+mod number_format;
+mod read;
+
+pub use create::{NewSheet, create};
+pub use diff::diff;
+pub use edit::{check_editable, edit};
+pub use read::read;
+
+use crate::{Error, Limits};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Container {
     Xlsx,
     Xlsb,
     Xls,
     Ods,
 }
-#[derive(Clone, Debug, serde::Serialize, serde::Deserialize)]
-pub struct NewSheet {
-    pub name: Option<String>,
-    pub rows: Vec<Vec<serde_json::Value>>,
-}
-pub fn read(_: Container, _: &[u8], _: &ReadOptions, _: &Limits) -> Result<Reading, Error> {
-    Err(Error::Unsupported("this format".to_owned()))
-}
-pub fn diff(_: (Container, &[u8]), _: (Container, &[u8]), _: &Limits) -> Result<String, Error> {
-    Err(Error::Unsupported("this format".to_owned()))
-}
-pub fn create(_: &[NewSheet], _: &Limits) -> Result<Vec<u8>, Error> {
-    Err(Error::Unsupported("this format".to_owned()))
-}
-pub fn edit(_: package::Package, _: &[Edit]) -> Result<Edited, Error> {
-    Err(Error::Unsupported("this format".to_owned()))
-}
-pub fn check_editable(_: &package::Package) -> Result<(), Error> {
-    Err(Error::Unsupported("this format".to_owned()))
+
+/// One long string can fill any number of cells, so text is bounded apart from the file's size.
+fn check_size(text: &str, limits: &Limits) -> Result<(), Error> {
+    if text.len() as u64 > limits.max_unpacked_bytes {
+        return Err(Error::OverLimit(format!("its text is longer than {} bytes", limits.max_unpacked_bytes)));
+    }
+    Ok(())
 }

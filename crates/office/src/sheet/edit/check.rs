@@ -1,0 +1,41 @@
+//! Reads an edited workbook back before it is kept.
+
+use super::plan::{Plan, holds};
+use crate::Error;
+use crate::package::Package;
+use crate::sheet::address::At;
+use crate::sheet::load::xlsx::{self, Purpose};
+use crate::sheet::model::{Cell, Plain, Sheet, Workbook};
+
+/// Returns the saved workbook, with the cells of the sheets that the plan names.
+pub fn reopen(package: &Package, bytes: &[u8], plan: &Plan) -> Result<Workbook, Error> {
+    let failed = |error| match error {
+        Error::Damaged(cause) => Error::CheckFailed(cause),
+        other => other,
+    };
+    let saved = Package::open(bytes, package.limits()).map_err(failed)?;
+    package.check_untouched(&saved)?;
+    // Loading parses every part that an edit can change but the list of content types.
+    saved.content_type(&xlsx::workbook_part(&saved)?).map_err(failed)?;
+    let book = xlsx::load(&saved, Purpose::Editing, &|_, index| plan.sheets.contains_key(&index)).map_err(failed)?;
+    for (index, sheet_plan) in &plan.sheets {
+        let old = &plan.book.sheets[*index];
+        let new =
+            book.sheets.get(*index).ok_or_else(|| Error::CheckFailed(format!("the sheet {} was lost", old.name)))?;
+        if let Some((at, _)) = sheet_plan.writes.iter().find(|(at, write)| !holds(&book, new, **at, &write.content)) {
+            return Err(Error::CheckFailed(format!("{}!{at} does not read back as written", old.name)));
+        }
+        let is_untouched = |cell: &&Cell| !sheet_plan.writes.contains_key(&cell.at);
+        let before = old.cells.iter().filter(is_untouched).map(|cell| state(plan.book, old, cell));
+        if !before.eq(new.cells.iter().filter(is_untouched).map(|cell| state(&book, new, cell))) {
+            return Err(Error::CheckFailed(format!("a cell of {} changed although no edit touched it", old.name)));
+        }
+    }
+    Ok(book)
+}
+
+type State<'a> = (At, u32, Plain<'a>, Option<String>);
+
+fn state<'a>(book: &'a Workbook, sheet: &Sheet, cell: &Cell) -> State<'a> {
+    (cell.at, cell.style, book.plain(cell), book.formula(sheet, cell))
+}

@@ -1,0 +1,52 @@
+//! Loads each format into the one model.
+
+mod binary;
+mod ods;
+mod pull;
+mod worksheet;
+mod xls;
+mod xlsb;
+pub mod xlsx;
+mod xlsx_notes;
+
+use super::Container;
+use super::model::{Cell, Workbook};
+use crate::package::Package;
+use crate::{Error, Limits};
+
+pub use pull::Tag;
+
+/// `wanted` sees the workbook's sheets and names, and may spare the loading of a sheet's cells.
+pub fn load(
+    container: Container,
+    bytes: &[u8],
+    limits: &Limits,
+    wanted: &dyn Fn(&Workbook, usize) -> bool,
+) -> Result<Workbook, Error> {
+    match container {
+        Container::Xlsx => xlsx::load(&Package::open(bytes, limits)?, xlsx::Purpose::Reading, wanted),
+        Container::Xlsb => binary::guarded(|| xlsb::load(&Package::open(bytes, limits)?)),
+        Container::Xls => binary::guarded(|| xls::load(bytes)),
+        Container::Ods => ods::load(&Package::open(bytes, limits)?),
+    }
+}
+
+/// Counts cells against the limit on unpacked size, since a few bytes of a file can stand for many.
+struct CellBudget {
+    allowed: u64,
+    spent: u64,
+}
+
+impl CellBudget {
+    fn new(limits: &Limits) -> Self {
+        Self { allowed: limits.max_unpacked_bytes / size_of::<Cell>() as u64, spent: 0 }
+    }
+
+    fn spend(&mut self, cells: u64) -> Result<(), Error> {
+        self.spent = self.spent.saturating_add(cells);
+        if self.spent > self.allowed {
+            return Err(Error::OverLimit(format!("it holds more than {} cells", self.allowed)));
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,143 @@
+//! The structure of an xlsx: its sheets, names, styles and tables.
+
+use std::collections::HashMap;
+
+use roxmltree::Node;
+
+use super::worksheet::{self, Context, decode};
+use super::{CellBudget, xlsx_notes};
+use crate::Error;
+use crate::package::Package;
+use crate::sheet::address::Area;
+use crate::sheet::model::{DefinedName, Sheet, Style, Table, Workbook};
+use crate::sheet::number_format::NumberFormats;
+use crate::xml::attribute;
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Purpose {
+    Reading,
+    Editing,
+}
+
+pub fn child<'a, 'input>(node: Node<'a, 'input>, name: &str) -> Option<Node<'a, 'input>> {
+    node.children().find(|child| child.tag_name().name() == name)
+}
+
+/// The elements inside the child called `list`.
+pub fn items<'a, 'input>(node: Node<'a, 'input>, list: &str) -> impl Iterator<Item = Node<'a, 'input>> {
+    child(node, list).into_iter().flat_map(|list| list.children()).filter(Node::is_element)
+}
+
+fn is_set(node: Option<Node>, name: &str) -> bool {
+    matches!(node.and_then(|node| node.attribute(name)), Some("1" | "true"))
+}
+
+pub fn workbook_part(package: &Package) -> Result<String, Error> {
+    package.main_part()?.ok_or_else(|| Error::Damaged("it has no workbook part".to_owned()))
+}
+
+/// The parts of one kind that `part` refers to.
+pub fn related_parts(package: &Package, part: &str, kind: &str) -> Result<Vec<String>, Error> {
+    let links = package.relationships(part)?.into_iter();
+    Ok(links.filter(|link| link.is(kind) && package.has(&link.target)).map(|link| link.target).collect())
+}
+
+pub fn load(package: &Package, purpose: Purpose, wanted: &dyn Fn(&Workbook, usize) -> bool) -> Result<Workbook, Error> {
+    let main = workbook_part(package)?;
+    let mut book = structure(package, &main)?;
+    if let Some(part) = package.related(&main, "styles")? {
+        book.styles = styles(package.xml(&part)?.root_element());
+    }
+    let shared_strings = match package.related(&main, "sharedStrings")? {
+        Some(part) => worksheet::shared_strings(package, &part, &mut book)?,
+        None => Vec::new(),
+    };
+    let budget = CellBudget::new(package.limits());
+    let mut context = Context { purpose, shared_strings, budget, date_styles: HashMap::new() };
+    let people = xlsx_notes::people(package, &main)?;
+    for index in 0..book.sheets.len() {
+        if !wanted(&book, index) {
+            continue;
+        }
+        let mut sheet = std::mem::take(&mut book.sheets[index]);
+        if !sheet.editing.part.is_empty() {
+            worksheet::load(package, &mut book, &mut sheet, &mut context)?;
+            match purpose {
+                Purpose::Reading => xlsx_notes::load(package, &mut sheet, &people)?,
+                Purpose::Editing => sheet.editing.pivot_tables = pivot_tables(package, &sheet.editing.part)?,
+            }
+        }
+        sheet.sort();
+        book.sheets[index] = sheet;
+    }
+    Ok(book)
+}
+
+fn structure(package: &Package, main: &str) -> Result<Workbook, Error> {
+    let document = package.xml(main)?;
+    let root = document.root_element();
+    let links: HashMap<_, _> = package.relationships(main)?.into_iter().map(|link| (link.id.clone(), link)).collect();
+    let mut book = Workbook {
+        is_1904: is_set(child(root, "workbookPr"), "date1904"),
+        awaits_calculation: is_set(child(root, "calcPr"), "fullCalcOnLoad"),
+        ..Workbook::default()
+    };
+    for node in items(root, "sheets") {
+        let mut sheet = Sheet {
+            name: decode(node.attribute("name").unwrap_or_default()).into_owned(),
+            is_hidden: node.attribute("state").is_some_and(|state| state != "visible"),
+            ..Sheet::default()
+        };
+        // A macro module converted from Excel 5 is listed as a sheet with an empty id.
+        if let Some(id) = attribute(node, "id").filter(|id| !id.is_empty()) {
+            let link = links.get(id).ok_or_else(|| Error::Damaged(format!("the sheet {} is missing", sheet.name)))?;
+            sheet.is_chart = link.is("chartsheet");
+            sheet.editing.part = link.target.clone();
+            for part in related_parts(package, &link.target, "table")? {
+                sheet.tables.extend(table(package.xml(&part)?.root_element(), &part));
+            }
+        }
+        book.sheets.push(sheet);
+    }
+    let names = items(root, "definedNames").filter(|node| !is_set(Some(*node), "hidden"));
+    book.names.extend(names.map(|node| DefinedName {
+        name: node.attribute("name").unwrap_or_default().trim_start_matches("_xlnm.").to_owned(),
+        target: node.text().unwrap_or_default().to_owned(),
+        sheet: node.attribute("localSheetId").and_then(|index| index.parse().ok()),
+    }));
+    Ok(book)
+}
+
+fn styles(root: Node) -> Vec<Style> {
+    let format_id = |node: Node| node.attribute("numFmtId").and_then(|id| id.parse().ok()).unwrap_or(0);
+    let mut formats = NumberFormats::default();
+    for node in items(root, "numFmts") {
+        formats.define(format_id(node), node.attribute("formatCode").unwrap_or_default());
+    }
+    let style = |node: Node| Style {
+        format: formats.get(format_id(node)),
+        is_unlocked: matches!(child(node, "protection").and_then(|node| node.attribute("locked")), Some("0" | "false")),
+    };
+    items(root, "cellXfs").map(style).collect()
+}
+
+fn table(root: Node, part: &str) -> Option<Table> {
+    let formula = |column: Node| Some(child(column, "calculatedColumnFormula")?.text()?.to_owned());
+    Some(Table {
+        name: root.attribute("displayName").or(root.attribute("name"))?.to_owned(),
+        part: part.to_owned(),
+        area: Area::parse(root.attribute("ref")?)?,
+        has_header: root.attribute("headerRowCount") != Some("0"),
+        has_totals: root.attribute("totalsRowCount").is_some_and(|count| count != "0"),
+        column_formulas: items(root, "tableColumns").map(formula).collect(),
+    })
+}
+
+fn pivot_tables(package: &Package, sheet_part: &str) -> Result<Vec<Area>, Error> {
+    let mut areas = Vec::new();
+    for part in related_parts(package, sheet_part, "pivotTable")? {
+        let document = package.xml(&part)?;
+        areas.extend(child(document.root_element(), "location").and_then(|node| Area::parse(node.attribute("ref")?)));
+    }
+    Ok(areas)
+}
