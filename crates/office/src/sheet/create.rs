@@ -11,7 +11,7 @@ use super::number_format::{DATE, DATE_TIME, TIME, general};
 use crate::package::Package;
 use crate::{Error, Limits, xml};
 
-pub const NAMESPACE: &str = "http://schemas.openxmlformats.org/spreadsheetml/2006/main";
+const NAMESPACE: &str = "http://schemas.openxmlformats.org/spreadsheetml/2006/main";
 const RELATIONSHIPS: &str = "http://schemas.openxmlformats.org/officeDocument/2006/relationships";
 const MAX_NAME_LENGTH: usize = 31;
 /// The number format of each cell style in a new workbook.
@@ -59,9 +59,13 @@ fn add_part(package: &mut Package, owner: &str, stem: &str, types: (&str, &str),
 
 /// Adds a style sheet with one cell style for each number format.
 pub fn add_styles(package: &mut Package, main: &str, formats: &[u32]) -> Result<String, Error> {
+    add_part(package, main, "styles", ("styles", "styles"), &style_sheet(formats))
+}
+
+pub fn style_sheet(formats: &[u32]) -> String {
     let plain = "fontId=\"0\" fillId=\"0\" borderId=\"0\"";
     let style = |format| format!("<xf numFmtId=\"{format}\" {plain} xfId=\"0\" applyNumberFormat=\"1\"/>");
-    let body = format!(
+    format!(
         "<styleSheet xmlns=\"{NAMESPACE}\">\
          <fonts count=\"1\"><font><sz val=\"11\"/><name val=\"Calibri\"/></font></fonts>\
          <fills count=\"2\"><fill><patternFill patternType=\"none\"/></fill><fill><patternFill patternType=\"gray125\"/></fill></fills>\
@@ -71,8 +75,7 @@ pub fn add_styles(package: &mut Package, main: &str, formats: &[u32]) -> Result<
          <cellStyles count=\"1\"><cellStyle name=\"Normal\" xfId=\"0\" builtinId=\"0\"/></cellStyles></styleSheet>",
         formats.len(),
         formats.iter().map(style).collect::<String>()
-    );
-    add_part(package, main, "styles", ("styles", "styles"), &body)
+    )
 }
 
 fn sheet_names(sheets: &[NewSheet]) -> Result<Vec<String>, Error> {

@@ -2,9 +2,11 @@
 
 use std::collections::HashMap;
 use std::panic::{AssertUnwindSafe, catch_unwind};
-use std::sync::Arc;
+use std::sync::{Arc, LazyLock};
 
 use jiff::civil::{Date, DateTime, Time};
+use regex::Regex;
+use ssfmt::ast::{DatePart, FormatPart};
 use ssfmt::{DateSystem, FormatOptions};
 
 pub const DATE: u32 = 14;
@@ -15,6 +17,7 @@ pub const DATE_TIME: u32 = 22;
 const MAX_CODE_CHARACTERS: usize = 255;
 /// From here on a number has more digits than Excel keeps.
 pub const PRECISION_LIMIT: f64 = 1e15;
+const SECONDS_PER_DAY: f64 = 86_400.0;
 /// The day after 31 December 9999.
 const END_OF_CALENDAR: f64 = 2_958_466.0;
 
@@ -35,7 +38,7 @@ impl NumberFormat {
             _ if code.chars().count() > MAX_CODE_CHARACTERS => return Self::GENERAL,
             code => code,
         };
-        Self(catch_unwind(|| ssfmt::NumberFormat::parse(code).ok()).ok().flatten().map(Arc::new))
+        Self(catch_unwind(|| ssfmt::NumberFormat::parse(code).ok().map(|format| with_months(code, format))).ok().flatten().map(Arc::new))
     }
 
     pub fn is_date(&self) -> bool {
@@ -51,9 +54,57 @@ impl NumberFormat {
         }
         let options = FormatOptions { date_system: date_system(is_1904), ..FormatOptions::default() };
         // Codes come from the file, and the library's arithmetic is not checked for every one.
-        let formatted = catch_unwind(AssertUnwindSafe(|| format.try_format(number, &options).ok())).ok().flatten();
+        let formatted = catch_unwind(AssertUnwindSafe(|| format.try_format(prepared(format, number), &options).ok())).ok().flatten();
         let words: Vec<&str> = formatted.iter().flat_map(|text| text.split_ascii_whitespace()).collect();
         if words.is_empty() { general(number) } else { words.join(" ") }
+    }
+}
+
+/// ssfmt takes every `m` after an hour for minutes, so `hh:mm dd/mm/yyyy` would show a false date.
+/// Excel does so only for an `m` or `mm` next to the hours or the seconds.
+fn with_months(code: &str, format: ssfmt::NumberFormat) -> ssfmt::NumberFormat {
+    static M_RUNS: LazyLock<Regex> =
+        LazyLock::new(|| Regex::new(r#"(?i)"[^"]*"|[\\_*].|\[[^\]]*\]|am/pm|(m+)"#).expect("the pattern is valid"));
+    use DatePart::{Hour, Hour2, Minute, Minute2, Month, Month2, MonthAbbr, MonthFull, MonthLetter, Second, Second2};
+    if !format.is_date_format() {
+        return format;
+    }
+    let mut lengths = M_RUNS.captures_iter(code).filter_map(|found| Some(found.get(1)?.len()));
+    let mut sections = format.sections().to_vec();
+    for section in &mut sections {
+        let is_field = |part: &&mut FormatPart| matches!(part, FormatPart::DatePart(_) | FormatPart::Elapsed(_));
+        let mut fields: Vec<_> = section.parts.iter_mut().filter(is_field).collect();
+        for index in 0..fields.len() {
+            if !matches!(fields[index], FormatPart::DatePart(Minute | Minute2 | Month | Month2 | MonthAbbr | MonthFull | MonthLetter)) {
+                continue;
+            }
+            let is_in_time = matches!(fields[..index].last(), Some(FormatPart::DatePart(Hour | Hour2) | FormatPart::Elapsed(_)))
+                || matches!(fields.get(index + 1), Some(FormatPart::DatePart(Second | Second2)));
+            *fields[index] = FormatPart::DatePart(match lengths.next() {
+                None | Some(1 | 2) if is_in_time => continue,
+                Some(1) => Month,
+                None | Some(2) => Month2,
+                Some(3) => MonthAbbr,
+                Some(5) => MonthLetter,
+                Some(_) => MonthFull,
+            });
+        }
+    }
+    ssfmt::NumberFormat::from_sections(sections)
+}
+
+/// Moves a number just enough for ssfmt to round it as Excel does.
+fn prepared(format: &ssfmt::NumberFormat, number: f64) -> f64 {
+    if format.is_date_format() {
+        // ssfmt rounds 23:59:59.9 up to midnight without moving on to the next day.
+        let shows_fractions = format.sections().iter().any(|section| section.metadata.max_subsecond_precision.is_some());
+        let is_last_moment = (1.0 - number.fract()) * SECONDS_PER_DAY < 0.5;
+        if is_last_moment && !shows_fractions { number.ceil() } else { number }
+    } else if number.fract() == 0.0 || format.has_condition() {
+        number
+    } else {
+        // Excel rounds the decimal 1.005 up, although the nearest binary number lies below it.
+        number * (1.0 + f64::EPSILON)
     }
 }
 
@@ -105,7 +156,7 @@ pub fn serial(iso: &str, is_1904: bool) -> Option<(f64, u32)> {
         let (year, month, day) = (i32::from(date.year()), date.month() as u32, date.day() as u32);
         (year >= system.epoch_year()).then(|| ssfmt::date_serial::date_to_serial(year, month, day, system))
     };
-    let fraction = |time: Time| time.duration_since(Time::midnight()).as_secs_f64() / 86_400.0;
+    let fraction = |time: Time| time.duration_since(Time::midnight()).as_secs_f64() / SECONDS_PER_DAY;
     match iso.parse::<DateTime>() {
         Ok(moment) if iso.contains(':') => Some((day(moment.date())? + fraction(moment.time()), DATE_TIME)),
         Ok(moment) => Some((day(moment.date())?, DATE)),

@@ -10,7 +10,7 @@ use crate::Error;
 use crate::package::Package;
 use crate::sheet::address::{Area, At};
 use crate::sheet::content::Content;
-use crate::sheet::create::add_styles;
+use crate::sheet::create::{add_styles, style_sheet};
 use crate::sheet::load::xlsx::{self, child, items};
 use crate::sheet::model::{Sheet, Table, Workbook};
 use crate::xml::{self, Splices};
@@ -99,6 +99,10 @@ fn add_date_styles(
         Some(part) => part,
         None => add_styles(package, main, &[0])?,
     };
+    // Some generators write a style sheet with nothing in it.
+    if package.xml(&part)?.root_element().children().all(|list| list.first_element_child().is_none()) {
+        package.set(&part, format!("{}{}", xml::DECLARATION, style_sheet(&[0])));
+    }
     let document = package.xml(&part)?;
     let styles: Vec<_> = items(document.root_element(), "cellXfs").collect();
     let (Some(list), Some(plain)) = (child(document.root_element(), "cellXfs"), styles.first()) else {

@@ -10,7 +10,7 @@ use crate::excerpt::counted;
 use crate::sheet::address::{Area, At};
 use crate::sheet::content::Content;
 use crate::sheet::locate::{Place, locate, sheet_names};
-use crate::sheet::model::{Plain, Sheet, Workbook};
+use crate::sheet::model::{Plain, Sheet, Table, Workbook};
 use crate::sheet::{display, formula, number_format};
 use crate::{Edit, Error, Op};
 
@@ -230,12 +230,7 @@ impl<'a> Plan<'a> {
         let (last_row, first_column, model_row) = match table.map(|table| &sheet.tables[table]) {
             Some(table) => {
                 super::permission::check_growth(sheet, table, width(&grid))?;
-                for cells in &mut grid {
-                    cells.resize(table.area.width(), None);
-                    for (cell, formula) in cells.iter_mut().zip(&table.column_formulas) {
-                        *cell = cell.take().or_else(|| formula.clone().map(Content::Formula));
-                    }
-                }
+                grid.iter_mut().for_each(|cells| cells.resize(table.area.width(), None));
                 // A table with no data still has one empty row, which is filled first.
                 let is_unused = table.has_header && table.area.height() == 2 && sheet.rows(table.area).count() == 1;
                 (Some(table.area.last.row - u32::from(is_unused)), table.area.first.column, Some(table.area.last.row))
@@ -254,19 +249,23 @@ impl<'a> Plan<'a> {
         if let Some(table) = table {
             super::permission::check_room(sheet, table, added)?;
             plan.grown_tables.insert(table, added.last.row);
+            fill_calculated_columns(&mut grid, &sheet.tables[table], first.row);
         }
-        for (at, mut content) in placed(grid, first) {
-            if let (Some(table), Content::Formula(text)) = (table.map(|table| &sheet.tables[table]), &mut content)
-                && table.column_formulas.get((at.column - first_column) as usize) == Some(&Some(text.clone()))
-            {
-                // A calculated column's formula is written for the table's first row of data.
-                *text =
-                    formula::copied(text, At::new(table.area.first.row + u32::from(table.has_header), at.column), at);
-            }
+        for (at, content) in placed(grid, first) {
             let style = sheet.style_at(At::new(model_row.unwrap_or(at.row), at.column));
             self.set(sheet_index, at, Write { edit: index, content, style })?;
         }
         Ok(())
+    }
+}
+
+/// A calculated column's formula is written for the table's first row of data.
+fn fill_calculated_columns(grid: &mut Grid, table: &Table, first_row: u32) {
+    let origin = At::new(table.area.first.row + u32::from(table.has_header), 0);
+    for (cells, row) in grid.iter_mut().zip(first_row..) {
+        for (cell, text) in cells.iter_mut().zip(&table.column_formulas).filter(|(cell, _)| cell.is_none()) {
+            *cell = text.as_deref().map(|text| Content::Formula(formula::copied(text, origin, At::new(row, 0))));
+        }
     }
 }
 

@@ -47,6 +47,7 @@ struct OpenCell {
 struct Overlay {
     depth: usize,
     is_comment: bool,
+    is_graphic: bool,
     author: String,
     in_author: bool,
     content: Paragraphs,
@@ -91,7 +92,8 @@ impl Cursor {
     fn open_in_sheet(&mut self, tag: &Tag) {
         let Some((sheet, _)) = &mut self.sheet else { return };
         match tag.name() {
-            "image" | "object" => sheet.graphics += 1,
+            // A chart comes with a picture of itself.
+            "image" | "object" => self.overlay.iter_mut().for_each(|overlay| overlay.is_graphic = true),
             _ if self.overlay.is_some() => {}
             name if name == "annotation" || tag.0.name().0.starts_with("draw:") => {
                 self.overlay =
@@ -195,6 +197,7 @@ impl Content {
     fn close_overlay(&mut self, overlay: Overlay) {
         let Some((sheet, _)) = &mut self.at.sheet else { return };
         let text = overlay.content.text;
+        sheet.graphics += usize::from(overlay.is_graphic);
         if overlay.is_comment {
             sheet.comments.push(Comment { at: self.at.next, author: overlay.author, text });
         } else if !text.trim().is_empty() {
