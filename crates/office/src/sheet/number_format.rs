@@ -38,7 +38,12 @@ impl NumberFormat {
             _ if code.chars().count() > MAX_CODE_CHARACTERS => return Self::GENERAL,
             code => code,
         };
-        Self(catch_unwind(|| ssfmt::NumberFormat::parse(code).ok().map(|format| with_months(code, format))).ok().flatten().map(Arc::new))
+        Self(
+            catch_unwind(|| ssfmt::NumberFormat::parse(code).ok().map(|format| with_months(code, format)))
+                .ok()
+                .flatten()
+                .map(Arc::new),
+        )
     }
 
     pub fn is_date(&self) -> bool {
@@ -54,7 +59,9 @@ impl NumberFormat {
         }
         let options = FormatOptions { date_system: date_system(is_1904), ..FormatOptions::default() };
         // Codes come from the file, and the library's arithmetic is not checked for every one.
-        let formatted = catch_unwind(AssertUnwindSafe(|| format.try_format(prepared(format, number), &options).ok())).ok().flatten();
+        let formatted = catch_unwind(AssertUnwindSafe(|| format.try_format(prepared(format, number), &options).ok()))
+            .ok()
+            .flatten();
         let words: Vec<&str> = formatted.iter().flat_map(|text| text.split_ascii_whitespace()).collect();
         if words.is_empty() { general(number) } else { words.join(" ") }
     }
@@ -75,11 +82,15 @@ fn with_months(code: &str, format: ssfmt::NumberFormat) -> ssfmt::NumberFormat {
         let is_field = |part: &&mut FormatPart| matches!(part, FormatPart::DatePart(_) | FormatPart::Elapsed(_));
         let mut fields: Vec<_> = section.parts.iter_mut().filter(is_field).collect();
         for index in 0..fields.len() {
-            if !matches!(fields[index], FormatPart::DatePart(Minute | Minute2 | Month | Month2 | MonthAbbr | MonthFull | MonthLetter)) {
+            if !matches!(
+                fields[index],
+                FormatPart::DatePart(Minute | Minute2 | Month | Month2 | MonthAbbr | MonthFull | MonthLetter)
+            ) {
                 continue;
             }
-            let is_in_time = matches!(fields[..index].last(), Some(FormatPart::DatePart(Hour | Hour2) | FormatPart::Elapsed(_)))
-                || matches!(fields.get(index + 1), Some(FormatPart::DatePart(Second | Second2)));
+            let is_in_time =
+                matches!(fields[..index].last(), Some(FormatPart::DatePart(Hour | Hour2) | FormatPart::Elapsed(_)))
+                    || matches!(fields.get(index + 1), Some(FormatPart::DatePart(Second | Second2)));
             *fields[index] = FormatPart::DatePart(match lengths.next() {
                 None | Some(1 | 2) if is_in_time => continue,
                 Some(1) => Month,
@@ -97,7 +108,8 @@ fn with_months(code: &str, format: ssfmt::NumberFormat) -> ssfmt::NumberFormat {
 fn prepared(format: &ssfmt::NumberFormat, number: f64) -> f64 {
     if format.is_date_format() {
         // ssfmt rounds 23:59:59.9 up to midnight without moving on to the next day.
-        let shows_fractions = format.sections().iter().any(|section| section.metadata.max_subsecond_precision.is_some());
+        let shows_fractions =
+            format.sections().iter().any(|section| section.metadata.max_subsecond_precision.is_some());
         let is_last_moment = (1.0 - number.fract()) * SECONDS_PER_DAY < 0.5;
         if is_last_moment && !shows_fractions { number.ceil() } else { number }
     } else if number.fract() == 0.0 || format.has_condition() {

@@ -69,7 +69,8 @@ fn values_are_shown_in_their_number_formats() {
 
 #[test]
 fn halves_round_up_and_a_month_after_a_time_is_not_minutes() {
-    let row = r#"<row><c s="3"><v>1.005</v></c><c s="7"><v>46418.40625</v></c><c s="7"><v>46418.99999999</v></c></row>"#;
+    let row =
+        r#"<row><c s="3"><v>1.005</v></c><c s="7"><v>46418.40625</v></c><c s="7"><v>46418.99999999</v></c></row>"#;
     assert_eq!(shown(&Book::new(row, "").bytes()), ["|1|1.01 €|09:45 31/01/2027 January|00:00 01/02/2027 February|"]);
 }
 

@@ -17,18 +17,18 @@ fn sample(name: &str) -> Vec<u8> {
 #[ignore = "needs MS365_TEST_DATA"]
 fn samples_show_what_they_were_chosen_for() {
     let expected: &[(&str, &[&str])] = &[
-("dates-1904.xlsx", &["|1|2021-01-01|", "|255:10:10|"]),
-("errors.xlsx", &["=5/0 → #DIV/0!"]),
-("hidden-sheets.xlsx", &["## VeryHidden (empty, hidden)", "## Chart (chart sheet)"]),
-("large-arabic.xlsx", &["(A1:Q2501)", "|000002|خالد|", "=F3*G3 → $ 504.00"]),
-("legacy.xls", &["|1|Alpha|Beta|Gamma|Delta|"]),
-("merged.xlsx", &["Merged: A1:A4, B1:B2"]),
-("number-formats.xlsx", &["|($1,599.99)|", "|2.50%|", "|2 1/2|", "on Thursday May 17, 2007"]),
-("phonetic.xlsx", &["|豊田|豊田車会社|"]),
-("prefixed-xml.xlsx", &["|1|a|b|"]),
-("shared-formulas.xlsx", &["|=A3*2 → 6|"]),
-("threaded-comments.xlsx", &["{>>A1 John Reviewer: Why", "{>>F7 Marcus Sterling (MS): I never"]),
-];
+        ("dates-1904.xlsx", &["|1|2021-01-01|", "|255:10:10|"]),
+        ("errors.xlsx", &["=5/0 → #DIV/0!"]),
+        ("hidden-sheets.xlsx", &["## VeryHidden (empty, hidden)", "## Chart (chart sheet)"]),
+        ("large-arabic.xlsx", &["(A1:Q2501)", "|000002|خالد|", "=F3*G3 → $ 504.00"]),
+        ("legacy.xls", &["|1|Alpha|Beta|Gamma|Delta|"]),
+        ("merged.xlsx", &["Merged: A1:A4, B1:B2"]),
+        ("number-formats.xlsx", &["|($1,599.99)|", "|2.50%|", "|2 1/2|", "on Thursday May 17, 2007"]),
+        ("phonetic.xlsx", &["|豊田|豊田車会社|"]),
+        ("prefixed-xml.xlsx", &["|1|a|b|"]),
+        ("shared-formulas.xlsx", &["|=A3*2 → 6|"]),
+        ("threaded-comments.xlsx", &["{>>A1 John Reviewer: Why", "{>>F7 Marcus Sterling (MS): I never"]),
+    ];
     for (name, passages) in expected {
         let text = try_read(name, &sample(name), json!({"formulas": true})).unwrap().text;
         passages.iter().for_each(|passage| assert_holds(&text, passage));
