@@ -32,7 +32,7 @@ TEXT = "{urn:oasis:names:tc:opendocument:xmlns:text:1.0}"
 FIRST_COLUMN = 53
 VALUES = ["=1+1", "R&D <_x0041_>", 20.5, True, {"date": "2027-01-31"}]
 FORMULAS = ["=BC1*2", '=CONCAT(BA1,"!")', "=YEAR(BE1)", "=ISLOGICAL(BD1)+0"]
-EXPECTED = [["=1+1", "R&D <_x0041_>", "20.5", None, "2027-01-31"], ["41", "=1+1!", "2027", "1"]]
+EXPECTED: list[list[str | None]] = [["=1+1", "R&D <_x0041_>", "20.5", None, "2027-01-31"], ["41", "=1+1!", "2027", "1"]]
 
 
 @dataclass(frozen=True)
@@ -108,7 +108,9 @@ class Judge:
         if not sheets:
             print(f"not editable: {source.name}: {outline.stderr.split('.')[0]}")
             return None
-        batch: list[Edit] = [{"op": "set_cells", "in": f"{sheets[0]}!BA1", "values": [VALUES], "formulas": [[], FORMULAS]}]
+        batch: list[Edit] = [
+            {"op": "set_cells", "in": f"{sheets[0]}!BA1", "values": [VALUES], "formulas": [[], FORMULAS]}
+        ]
         if (done := self.run("edit", source, target, json.dumps(batch))).returncode != 0:
             self.fail(f"{source.name}: {done.stderr}")
             return None
