@@ -93,3 +93,23 @@ async fn a_new_file_is_checked_in_where_the_library_demands_it() {
         );
     }
 }
+
+#[tokio::test]
+async fn a_workbook_is_edited_with_values_and_formulas_apart_and_compared_by_cell() {
+    let app = App::start(&[]).await;
+    let caller = app.caller(0);
+    let report = caller
+        .ok("sp_create", in_library(&app, json!({"name": "a.xlsx", "rows": [["Item", "Cost"], ["Hotel", 120]]})))
+        .await;
+    let url = report.lines().last().unwrap();
+    caller.on("sp_open", url).await;
+    let edits = json!([
+        {"op": "set_cells", "in": "A2", "values": r#"[["=Hotel", 150]]"#},
+        {"op": "set_cells", "in": "B3", "formulas": [["=SUM(B2:B2)"]]},
+    ]);
+    caller.ok("sp_edit", json!({"url": url, "edits": edits})).await;
+    caller.save(url).await;
+    assert_has(&caller.ok("sp_read", json!({"url": url, "formulas": true})).await, "'=Hotel");
+    let difference = caller.on("sp_diff", url).await;
+    ["150", "=SUM(B2:B2)"].iter().for_each(|part| assert_has(&difference, part));
+}

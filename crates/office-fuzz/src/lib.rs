@@ -19,7 +19,8 @@ pub fn exercise(input: &[u8]) {
     let choice = input.iter().fold(0_usize, |sum, byte| sum.wrapping_mul(31).wrapping_add((*byte).into())) >> 8;
     let Ok(reading) = office::read(&name, &bytes, &ReadOptions::default(), &LIMITS) else { return };
     let words: Vec<&str> = reading.text.split_whitespace().collect();
-    let phrase = words.iter().skip(choice % words.len().max(1)).take(1 + choice % 3).copied().collect::<Vec<_>>().join(" ");
+    let phrase =
+        words.iter().skip(choice % words.len().max(1)).take(1 + choice % 3).copied().collect::<Vec<_>>().join(" ");
     _ = office::read(&name, &bytes, &read_options(choice, &phrase), &LIMITS);
 
     let options = EditOptions { author: "Fuzzer".to_owned(), now_ms: 0, track: !choice.is_multiple_of(5) };

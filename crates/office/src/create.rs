@@ -69,7 +69,10 @@ fn csv_of(rows: &[Vec<Value>]) -> Vec<u8> {
             format!("'{text}")
         }
         Value::String(text) => text.clone(),
-        other => other.to_string(),
+        other => other["date"]
+            .as_str()
+            .filter(|date| date.starts_with(char::is_numeric))
+            .map_or_else(|| other.to_string(), str::to_owned),
     };
     let mut writer = csv::WriterBuilder::new()
         .flexible(true)

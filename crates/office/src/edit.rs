@@ -1,6 +1,6 @@
 //! The edit request. It is one flat object, because some model hosts drop schema unions.
 
-use serde::{Deserialize, Serialize};
+use serde::{Deserialize, Deserializer, Serialize, de::Error as _};
 use serde_json::{Value, json};
 
 use crate::Error;
@@ -80,11 +80,21 @@ pub struct Edit {
     pub column: Option<usize>,
     pub cells: Option<Vec<String>>,
     /// Rows of a workbook's cells. The JSON type is the cell's type, and a date is `{"date": "2027-01-31"}`.
+    #[serde(default, deserialize_with = "rows_or_their_json")]
     pub values: Option<Vec<Vec<Value>>>,
     /// Kept apart from `values`, so that text from elsewhere never becomes a formula.
     pub formulas: Option<Vec<Vec<Option<String>>>>,
     /// A comment (`c3`) or a pending change (`r12`).
     pub id: Option<String>,
+}
+
+/// A schema must call rows text, since a cell may be of any type and model hosts refuse a union. Both forms are read.
+pub fn rows_or_their_json<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Option<Vec<Vec<Value>>>, D::Error> {
+    let rows = match Value::deserialize(deserializer)? {
+        Value::String(text) => serde_json::from_str(&text),
+        rows => serde_json::from_value(rows),
+    };
+    rows.map_err(|_| D::Error::custom("expected a JSON list of rows, each a list of cells"))
 }
 
 impl Edit {
@@ -172,7 +182,7 @@ pub fn edit_schema() -> Value {
             "row": {"type": "integer", "minimum": 1},
             "column": {"type": "integer", "minimum": 1},
             "cells": {"type": "array", "items": {"type": "string"}},
-            "values": rows(json!({"description": "Text (never a formula), number, boolean or {\"date\":\"2027-01-31\"}; \"\" clears, null skips"})),
+            "values": string(r#"Rows as JSON: [["text, never a formula",1.5,true,{"date":"2027-01-31"}]]; "" clears, null skips"#),
             "formulas": rows(string("=SUM(A1:A9), US English; \"\" skips. One formula or value fills a range")),
             "id": string("Comment (c3) or pending change (r12)")
         }

@@ -24,7 +24,7 @@ mod xml;
 
 pub use create::{NewFile, create, create_word};
 pub use diff::diff;
-pub use edit::{Change, Edit, EditOptions, Edited, Op, Position, edit_schema};
+pub use edit::{Change, Edit, EditOptions, Edited, Op, Position, edit_schema, rows_or_their_json};
 pub use error::{Error, Passage};
 pub use options::{Format, Limits, Picture, ReadOptions, Reading, View};
 pub use sheet::NewSheet;

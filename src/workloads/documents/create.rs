@@ -30,7 +30,8 @@ struct Arguments {
     template: Option<String>,
     /// For .xlsx or .csv, as JSON: [["Item","Cost"],["Hotel",120.5]]. Strings stay text
     #[schemars(with = "Option<String>")]
-    rows: Option<Value>,
+    #[serde(default, deserialize_with = "office::rows_or_their_json")]
+    rows: Option<Vec<Vec<Value>>>,
     /// The name of the .xlsx's sheet
     sheet: Option<String>,
     /// Used if the library needs the new file checked in
@@ -70,7 +71,7 @@ async fn create(call: Call, arguments: Arguments) -> Result<Output, ToolError> {
         Some(url) => template_bytes(&call, url).await?,
         None => Bytes::new(),
     };
-    let sheets = arguments.rows.map(parse_rows).transpose()?.map(|rows| vec![NewSheet { name: arguments.sheet, rows }]);
+    let sheets = arguments.rows.map(|rows| vec![NewSheet { name: arguments.sheet, rows }]);
     let options = EditOptions { author: call.user().name.clone(), now_ms: call.services.clock.now_ms(), track: false };
     let content = NewFile { text: arguments.text, sheets };
     let bytes = call.services.parser.create(call.owner(), name, content, &template, options).await?;
@@ -99,18 +100,6 @@ async fn create(call: Call, arguments: Arguments) -> Result<Output, ToolError> {
         ),
     };
     Ok(format!("Created {}{standing}\n{}", created.name, created.web_url).into())
-}
-
-/// The schema says text, since a cell may be of any type and providers refuse a union. The list itself is taken too.
-fn parse_rows(given: Value) -> Result<Vec<Vec<Value>>, ToolError> {
-    let rows: Option<Vec<Vec<Value>>> = match given {
-        Value::String(text) => serde_json::from_str(&text).ok(),
-        list => serde_json::from_value(list).ok(),
-    };
-    let rows = rows.filter(|rows| rows.iter().flatten().all(|cell| !cell.is_array() && !cell.is_object()));
-    rows.ok_or_else(|| {
-        ToolError::caller("`rows` must be a JSON list of rows, each a list of strings, numbers, booleans or nulls.")
-    })
 }
 
 async fn template_bytes(call: &Call, url: &str) -> Result<Bytes, ToolError> {
