@@ -64,6 +64,7 @@ impl Checkout {
             && self.reads_alike(call, &theirs, &self.bytes(call).await?).await
         {
             self.0.state.mark = Mark::of(item);
+            self.0.state.has_outside_changes |= matches!(phase, Phase::Uploaded(_));
             self.store(call, Phase::Uploaded(request)).await?;
             return Ok(Standing::Held);
         }
