@@ -156,6 +156,8 @@ impl Parser {
         command.arg(worker::COMMAND).arg(self.limits.parse_memory_bytes.to_string());
         // It gets none of the server's secrets, and its panics, which can quote a document, stay out of the log.
         command.env_clear().stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::null()).kill_on_drop(true);
+        // Huge pages spare a large edit most of its page faults, a quarter of its time. Other C libraries ignore this.
+        command.env("GLIBC_TUNABLES", "glibc.malloc.hugetlb=1");
         // Ctrl-C must not end it before the calls that are using it have finished.
         #[cfg(unix)]
         command.process_group(0);

@@ -165,6 +165,11 @@ impl<'a> Package<'a> {
         self.write().map_err(|error| Error::CheckFailed(format!("the package could not be written: {error}")))
     }
 
+    /// Gives back the memory of new parts once they are written. After this, only `check_untouched` may be used.
+    pub fn free_replaced_parts(&mut self) {
+        self.parts.iter_mut().filter(|part| part.replaced).for_each(|part| drop(part.text.take()));
+    }
+
     fn write(&self) -> zip::result::ZipResult<Vec<u8>> {
         let mut archive = self.archive.borrow_mut();
         let mut writer = ZipWriter::new(Cursor::new(Vec::with_capacity(self.bytes.len())));

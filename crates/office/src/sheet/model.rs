@@ -2,6 +2,7 @@
 //! what its cells cost wherever they lie.
 
 use std::collections::{HashMap, HashSet};
+use std::num::NonZeroU32;
 use std::ops::RangeInclusive;
 
 use super::address::{Area, At};
@@ -65,8 +66,18 @@ pub struct Cell {
     pub at: At,
     pub value: Value,
     pub style: u32,
-    /// An index into the sheet's formulas. The cells of a shared formula have the same one.
-    pub formula: Option<u32>,
+    /// The cells of a shared formula have the same one.
+    pub formula: Option<FormulaId>,
+}
+
+/// A place among the sheet's formulas. Counting from one makes each cell a fifth smaller.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct FormulaId(NonZeroU32);
+
+impl FormulaId {
+    pub fn index(self) -> usize {
+        self.0.get() as usize - 1
+    }
 }
 
 pub struct Formula {
@@ -155,9 +166,10 @@ impl Sheet {
         self.hidden_columns.0.sort_by_key(|run| *run.start());
     }
 
-    pub fn add_formula(&mut self, text: StringId, origin: At, is_shared: bool) -> u32 {
+    pub fn add_formula(&mut self, text: StringId, origin: At, is_shared: bool) -> FormulaId {
+        let id = FormulaId(NonZeroU32::MIN.saturating_add(self.formulas.len() as u32));
         self.formulas.push(Formula { text, origin, is_shared });
-        (self.formulas.len() - 1) as u32
+        id
     }
 
     pub fn cell(&self, at: At) -> Option<&Cell> {
@@ -241,7 +253,7 @@ impl Workbook {
 
     /// A cell's formula as the file would store it in that cell, without `=`.
     pub fn formula(&self, sheet: &Sheet, cell: &Cell) -> Option<String> {
-        let formula = sheet.formulas.get(cell.formula? as usize)?;
+        let formula = sheet.formulas.get(cell.formula?.index())?;
         Some(formula::copied(self.strings.get(formula.text), formula.origin, cell.at))
     }
 }

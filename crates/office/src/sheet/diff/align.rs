@@ -83,7 +83,12 @@ pub struct Alignment {
 /// Tries leaving rows and columns where they are and matching them by content, and keeps whichever
 /// explains the difference with the least change.
 pub fn align(old: Side, new: Side) -> Alignment {
-    let indexes = |of: fn(At) -> u32| old.sheet.cells.iter().chain(&new.sheet.cells).map(|cell| of(cell.at)).collect();
+    let indexes = |of: fn(At) -> u32| {
+        // Collecting would first copy every cell's index into a list.
+        let mut indexes = BTreeSet::new();
+        indexes.extend(old.sheet.cells.iter().chain(&new.sheet.cells).map(|cell| of(cell.at)));
+        indexes
+    };
     let unmoved = || Axis::unmoved(indexes(|at| at.column));
     let (old_rows, new_rows) = (keyed_rows(old), keyed_rows(new));
     let evaluate = |rows: Axis, columns: Axis| {
@@ -102,8 +107,9 @@ pub fn align(old: Side, new: Side) -> Alignment {
     best
 }
 
-/// Each row's cells as a column and a hash of the content.
-type Rows = BTreeMap<u32, Vec<(u32, u64)>>;
+/// Each row's cells as a column and a hash of the content. A collision can only make the alignment worse:
+/// what is reported is compared cell by cell.
+type Rows = BTreeMap<u32, Vec<(u32, u32)>>;
 
 fn hash(value: impl Hash) -> u64 {
     let mut hasher = DefaultHasher::new();
@@ -116,16 +122,16 @@ fn keyed_rows(side: Side) -> Rows {
     let shape = |text| hash(formula::with_references(side.book.strings.get(text), |_| 0));
     let shapes: Vec<u64> = side.sheet.formulas.iter().map(|formula| shape(formula.text)).collect();
     let key = |cell: &Cell| match cell.formula {
-        Some(index) => (cell.at.column, shapes[index as usize]),
-        None => (cell.at.column, hash(side.book.plain(cell))),
+        Some(id) => (cell.at.column, shapes[id.index()] as u32),
+        None => (cell.at.column, hash(side.book.plain(cell)) as u32),
     };
     side.sheet.rows(Area::SHEET).map(|row| (row[0].at.row, row.iter().map(key).collect())).collect()
 }
 
 /// How many cells the two rows have in common.
-fn common(old: &[(u32, u64)], new: &[(u32, u64)], columns: &Axis) -> usize {
+fn common(old: &[(u32, u32)], new: &[(u32, u32)], columns: &Axis) -> usize {
     let is_kept =
-        |(column, key): &&(u32, u64)| columns.new_of(*column).is_some_and(|to| new.binary_search(&(to, *key)).is_ok());
+        |(column, key): &&(u32, u32)| columns.new_of(*column).is_some_and(|to| new.binary_search(&(to, *key)).is_ok());
     old.iter().filter(is_kept).count()
 }
 
@@ -161,7 +167,7 @@ fn columns_by_label(old: Side, new: Side) -> Axis {
 fn rows_by_content(old: &Rows, new: &Rows, columns: &Axis) -> Axis {
     let keys = |rows: &Rows, column: &dyn Fn(u32) -> Option<u32>| -> Vec<u64> {
         let kept =
-            |row: &Vec<(u32, u64)>| row.iter().filter_map(|(at, key)| Some((column(*at)?, *key))).collect::<Vec<_>>();
+            |row: &Vec<(u32, u32)>| row.iter().filter_map(|(at, key)| Some((column(*at)?, *key))).collect::<Vec<_>>();
         rows.values().map(|row| hash(kept(row))).collect()
     };
     let old_keys = keys(old, &|column| columns.new_of(column));

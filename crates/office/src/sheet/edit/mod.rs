@@ -53,6 +53,7 @@ pub fn edit(mut package: Package, edits: &[Edit]) -> Result<Edited, Error> {
     }
     let awaits_calculation = parts::write(&mut package, &plan)?;
     let bytes = package.to_bytes()?;
+    package.free_replaced_parts();
     let saved = check::reopen(&package, &bytes, &plan)?;
     let changes = plan.touched.iter().map(|cells| change(&book, &saved, cells)).collect();
     let mut warnings = plan.warnings();

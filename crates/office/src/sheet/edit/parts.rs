@@ -64,11 +64,11 @@ fn date_style(book: &Workbook, write: &Write) -> Option<DateStyle> {
 /// the others gets the text for itself.
 fn unshared_formulas<'a>(book: &Workbook, sheet: &Sheet, plan: &SheetPlan) -> BTreeMap<At, Patch<'a>> {
     let formulas = sheet.formulas.iter().zip(0..);
-    let orphaned: HashSet<u32> = formulas
+    let orphaned: HashSet<usize> = formulas
         .filter(|(formula, _)| formula.is_shared && plan.writes.contains_key(&formula.origin))
         .map(|(_, index)| index)
         .collect();
-    let cells = sheet.cells.iter().filter(|cell| cell.formula.is_some_and(|index| orphaned.contains(&index)));
+    let cells = sheet.cells.iter().filter(|cell| cell.formula.is_some_and(|id| orphaned.contains(&id.index())));
     cells.filter_map(|cell| Some((cell.at, Patch::OwnFormula(book.formula(sheet, cell)?)))).collect()
 }
 

@@ -9,7 +9,7 @@ use super::xlsx::Purpose;
 use crate::Error;
 use crate::package::Package;
 use crate::sheet::address::{Area, At, parse_row};
-use crate::sheet::model::{Cell, Sheet, StringId, Style, Value, Workbook};
+use crate::sheet::model::{Cell, FormulaId, Sheet, StringId, Style, Value, Workbook};
 use crate::sheet::number_format::{self, NumberFormats};
 
 /// Decodes `_x000D_`, the form in which a workbook stores characters that XML cannot.
@@ -153,7 +153,7 @@ struct Worksheet<'a> {
     value: String,
     formula: String,
     inline: RichText,
-    shared_formulas: HashMap<u32, u32>,
+    shared_formulas: HashMap<u32, FormulaId>,
 }
 
 pub fn load(package: &Package, book: &mut Workbook, sheet: &mut Sheet, context: &mut Context) -> Result<(), Error> {
@@ -238,7 +238,7 @@ impl Worksheet<'_> {
         }
     }
 
-    fn cell_formula(&mut self) -> Option<u32> {
+    fn cell_formula(&mut self) -> Option<FormulaId> {
         let group = self.cell.shared_group;
         if self.formula.is_empty() {
             return self.shared_formulas.get(&group?).copied();
