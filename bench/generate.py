@@ -14,14 +14,21 @@ COLUMNS = "ABCDEFGHIJ"
 
 
 def relationships(targets: dict[str, str]) -> list[str]:
-    rows = (f'<Relationship Id="{kind}" Type="{RELATIONSHIP}/{kind}" Target="{path}"/>' for kind, path in targets.items())
+    rows = (
+        f'<Relationship Id="{kind}" Type="{RELATIONSHIP}/{kind}" Target="{path}"/>' for kind, path in targets.items()
+    )
     return [f'<Relationships xmlns="{OFFICE}/package/2006/relationships">', *rows, "</Relationships>"]
 
 
 def package(path: Path, parts: dict[str, Iterable[str]], types: dict[str, str]) -> None:
     overrides = (f'<Override PartName="/{part}" ContentType="{MEDIA}.{kind}+xml"/>' for part, kind in types.items())
     default = '<Default Extension="rels" ContentType="application/vnd.openxmlformats-package.relationships+xml"/>'
-    parts["[Content_Types].xml"] = [f'<Types xmlns="{OFFICE}/package/2006/content-types">', default, *overrides, "</Types>"]
+    parts["[Content_Types].xml"] = [
+        f'<Types xmlns="{OFFICE}/package/2006/content-types">',
+        default,
+        *overrides,
+        "</Types>",
+    ]
     parts["_rels/.rels"] = relationships({"officeDocument": next(iter(types))})
     with zipfile.ZipFile(path, "w", zipfile.ZIP_DEFLATED) as archive:
         for name, pieces in parts.items():
@@ -63,7 +70,9 @@ def workbook(path: Path, cells: int) -> None:
     sheets = '<sheets><sheet name="Data" sheetId="1" r:id="worksheet"/></sheets>'
     parts: dict[str, Iterable[str]] = {
         "xl/workbook.xml": [f'<workbook {main} xmlns:r="{RELATIONSHIP}">{sheets}</workbook>'],
-        "xl/_rels/workbook.xml.rels": relationships({"worksheet": "worksheets/sheet1.xml", "sharedStrings": "sharedStrings.xml"}),
+        "xl/_rels/workbook.xml.rels": relationships(
+            {"worksheet": "worksheets/sheet1.xml", "sharedStrings": "sharedStrings.xml"}
+        ),
         "xl/worksheets/sheet1.xml": sheet(),
         "xl/sharedStrings.xml": [f"<sst {main}>", *(f"<si><t>{label}</t></si>" for label in labels), "</sst>"],
     }

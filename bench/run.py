@@ -31,7 +31,9 @@ def table(*headings: str) -> None:
 def read_whole(server: Server, name: str) -> None:
     cursor = ""
     while True:
-        _, found, cursor = server.call("sp_read", url=server.url(name), cursor=cursor, max_chars=80_000).rpartition("\nnext_cursor: ")
+        _, found, cursor = server.call("sp_read", url=server.url(name), cursor=cursor, max_chars=80_000).rpartition(
+            "\nnext_cursor: "
+        )
         if not found:
             return
 
@@ -69,7 +71,11 @@ def large_file(binary: Path, library: Path, name: str, title: str, edit: dict[st
         with serve(binary, library) as server:
             call = partial(server.call, url=server.url(name))
             steps = [partial(call, tool) for tool in ["sp_read", "sp_open"]]
-            steps += [partial(call, "sp_edit", edits=[edit]), partial(call, "sp_diff"), partial(call, "sp_save", comment="Timed")]
+            steps += [
+                partial(call, "sp_edit", edits=[edit]),
+                partial(call, "sp_diff"),
+                partial(call, "sp_save", comment="Timed"),
+            ]
             measured = [server.measure(step) for step in steps]
             runs.append([seconds for seconds, _ in measured])
             megabytes.append(measured[0][1])
@@ -81,10 +87,22 @@ def large_files(binary: Path, library: Path) -> None:
     table("File", "Read, ms", "Open", "Edit", "Diff", "Save", "Peak MB on read")
     for pages in [300, 3_000]:
         generate.document(library / "large.docx", pages)
-        large_file(binary, library, "large.docx", f"Word, {pages:,} pages", {"op": "replace", "find": "Rule 7-3:", "text": "Duty 7-3:"})
+        large_file(
+            binary,
+            library,
+            "large.docx",
+            f"Word, {pages:,} pages",
+            {"op": "replace", "find": "Rule 7-3:", "text": "Duty 7-3:"},
+        )
     for cells in [100_000, 1_000_000, 10_000_000]:
         generate.workbook(library / "large.xlsx", cells)
-        large_file(binary, library, "large.xlsx", f"Excel, {cells:,} cells", {"op": "set_cells", "in": "Data!D7", "values": [[1]]})
+        large_file(
+            binary,
+            library,
+            "large.xlsx",
+            f"Excel, {cells:,} cells",
+            {"op": "set_cells", "in": "Data!D7", "values": [[1]]},
+        )
 
 
 def everyday_calls(binary: Path, library: Path) -> None:
@@ -94,7 +112,9 @@ def everyday_calls(binary: Path, library: Path) -> None:
 
         def revise() -> None:
             call("sp_open")
-            call("sp_edit", edits=[{"op": "replace", "find": "Submit expense", "text": "Submit expense x"}], track=False)
+            call(
+                "sp_edit", edits=[{"op": "replace", "find": "Submit expense", "text": "Submit expense x"}], track=False
+            )
             call("sp_save", comment="Timed")
 
         jobs: list[tuple[str, Callable[[], object], int]] = [
@@ -121,7 +141,11 @@ def main() -> None:
     parser.add_argument("samples", type=Path, help="a folder of real documents")
     arguments = parser.parse_args()
     binary = arguments.binary.resolve()
-    for part in [partial(beside_markitdown, binary, arguments.samples), partial(large_files, binary), partial(everyday_calls, binary)]:
+    for part in [
+        partial(beside_markitdown, binary, arguments.samples),
+        partial(large_files, binary),
+        partial(everyday_calls, binary),
+    ]:
         with tempfile.TemporaryDirectory() as library:
             part(Path(library))
 

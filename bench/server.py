@@ -79,7 +79,10 @@ class Server:
 
 @contextmanager
 def running(command: list[str], variables: dict[str, str], log: Path) -> Iterator[subprocess.Popen[bytes]]:
-    with log.open("wb") as errors, subprocess.Popen(command, env=variables, stdout=subprocess.PIPE, stderr=errors) as process:
+    with (
+        log.open("wb") as errors,
+        subprocess.Popen(command, env=variables, stdout=subprocess.PIPE, stderr=errors) as process,
+    ):
         try:
             yield process
         finally:
