@@ -65,7 +65,7 @@ def beside_markitdown(binary: Path, samples: Path, library: Path) -> None:
 
 
 def large_file(binary: Path, library: Path, name: str, title: str, edit: dict[str, object]) -> None:
-    """Each step's median of three runs, each on a new server. Memory is the peak of the read."""
+    """Each step's median of three runs, each on a new server. Memory is the worst of the three."""
     runs, megabytes = [], []
     for _ in range(3):
         with serve(binary, library) as server:
@@ -78,13 +78,17 @@ def large_file(binary: Path, library: Path, name: str, title: str, edit: dict[st
             ]
             measured = [server.measure(step) for step in steps]
             runs.append([seconds for seconds, _ in measured])
-            megabytes.append(measured[0][1])
-    row(title, *(f"{statistics.median(step) * 1000:.0f}" for step in zip(*runs, strict=True)), f"{max(megabytes):.0f}")
+            megabytes.append((measured[0][1], max(peak for _, peak in measured)))
+    row(
+        title,
+        *(f"{statistics.median(step) * 1000:.0f}" for step in zip(*runs, strict=True)),
+        *(f"{max(peaks):.0f}" for peaks in zip(*megabytes, strict=True)),
+    )
     (library / name).unlink()
 
 
 def large_files(binary: Path, library: Path) -> None:
-    table("File", "Read, ms", "Open", "Edit", "Diff", "Save", "Peak MB on read")
+    table("File", "Read, ms", "Open", "Edit", "Diff", "Save", "Peak MB, read", "Peak MB, any step")
     for pages in [300, 3_000]:
         generate.document(library / "large.docx", pages)
         large_file(

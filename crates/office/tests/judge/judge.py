@@ -12,18 +12,14 @@ import difflib
 import json
 import random
 import re
-import subprocess
 import sys
 import tempfile
-from collections import Counter
 from dataclasses import dataclass
 from pathlib import Path
 
 import libreoffice
+from base import VALIDATOR, BaseJudge, Edit
 
-Edit = dict[str, object]
-
-VALIDATOR = Path(__file__).parent / "node_modules" / ".bin" / "ooxml-validator"
 MARKDOWN = """# Plan
 
 Some **bold**, *italic*, `code` and a [link](https://example.com).
@@ -43,34 +39,15 @@ Some **bold**, *italic*, `code` and a [link](https://example.com).
 
 
 @dataclass
-class Judge:
-    cli: Path
-    validator: Path
+class Judge(BaseJudge):
     writer: libreoffice.Writer
-    scratch: Path
-    failures: int = 0
-
-    def run(self, *arguments: object) -> subprocess.CompletedProcess[str]:
-        done = subprocess.run([self.cli, *map(str, arguments)], capture_output=True, text=True, check=False)
-        if done.returncode not in (0, 1) or "safety check" in done.stderr:
-            self.fail(f"{arguments}: {done.stderr}")
-        return done
 
     def edit(self, source: Path, name: str, edits: list[Edit]) -> Path | None:
         target = self.scratch / name
         return target if self.run("edit", source, target, json.dumps(edits)).returncode == 0 else None
 
-    def fail(self, message: str) -> None:
-        self.failures += 1
-        print(f"FAIL {message}", flush=True)
-
-    def errors(self, path: Path) -> Counter[str]:
-        done = subprocess.run([self.validator, path], capture_output=True, text=True, check=False)
-        return Counter(error["description"] for error in json.loads(done.stdout)["errors"])
-
-    def check_valid(self, what: str, path: Path, known: Counter[str]) -> None:
-        # Splitting a run or copying a paragraph's format repeats whatever was wrong with it.
-        for description in self.errors(path).keys() - known.keys():
+    def check_valid(self, what: str, path: Path, known: set[str]) -> None:
+        for description in self.errors(path) - known:
             self.fail(f"{what}: new validator error: {description}")
 
     def check_text(self, what: str, decision: str, expected: Path, actual: Path) -> None:
@@ -148,7 +125,7 @@ class Judge:
         if done.returncode != 0:
             self.fail(f"{what}: {done.stderr}")
             return
-        self.check_valid(what, created, self.errors(template) if template else Counter())
+        self.check_valid(what, created, self.errors(template) if template else set())
         if "Some bold, italic, code and a link." not in self.writer.text(created, "accept"):
             self.fail(f"{what}: LibreOffice does not show the text")
 
@@ -163,7 +140,7 @@ def main() -> int:
     )
     arguments = parser.parse_args()
     with libreoffice.writer() as writer, tempfile.TemporaryDirectory() as scratch:
-        judge = Judge(arguments.cli.resolve(), arguments.validator, writer, Path(scratch))
+        judge = Judge(arguments.cli.resolve(), arguments.validator, Path(scratch), writer)
         judge.judge_creation(None)
         counts = []
         for sample in arguments.files:

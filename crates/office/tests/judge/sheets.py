@@ -19,11 +19,11 @@ from dataclasses import dataclass
 from pathlib import Path
 from xml.etree import ElementTree
 
-Edit = dict[str, object]
+from base import VALIDATOR, BaseJudge, Edit
+
 Address = tuple[str, int, int]
 """A sheet, a row and a column, both counted from 1."""
 
-VALIDATOR = Path(__file__).parent / "node_modules" / ".bin" / "ooxml-validator"
 OFFICE = "{urn:oasis:names:tc:opendocument:xmlns:office:1.0}"
 TABLE = "{urn:oasis:names:tc:opendocument:xmlns:table:1.0}"
 TEXT = "{urn:oasis:names:tc:opendocument:xmlns:text:1.0}"
@@ -59,27 +59,7 @@ def cells_of(path: Path) -> Iterator[tuple[Address, Cell]]:
             row += height
 
 
-@dataclass
-class Judge:
-    cli: Path
-    validator: Path
-    scratch: Path
-    failures: int = 0
-
-    def fail(self, message: str) -> None:
-        self.failures += 1
-        print(f"FAIL {message}", flush=True)
-
-    def run(self, *arguments: object) -> subprocess.CompletedProcess[str]:
-        done = subprocess.run([self.cli, *map(str, arguments)], capture_output=True, text=True, check=False)
-        if done.returncode not in (0, 1) or "safety check" in done.stderr:
-            self.fail(f"{arguments}: {done.stderr}")
-        return done
-
-    def errors(self, path: Path) -> set[str]:
-        done = subprocess.run([self.validator, path], capture_output=True, text=True, check=False)
-        return {error["description"] for error in json.loads(done.stdout)["errors"]}
-
+class Judge(BaseJudge):
     def create(self) -> Path:
         path = self.scratch / "created.xlsx"
         sheets = [{"name": "R&D's", "rows": [["Name", "When"], VALUES, [{"date": "09:30"}]]}, {"rows": []}]

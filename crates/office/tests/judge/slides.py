@@ -14,40 +14,18 @@ import re
 import subprocess
 import sys
 import tempfile
-from dataclasses import dataclass
 from pathlib import Path
 from xml.etree import ElementTree
 
-Edit = dict[str, object]
+from base import VALIDATOR, BaseJudge, Edit
 
-VALIDATOR = Path(__file__).parent / "node_modules" / ".bin" / "ooxml-validator"
 CONVERSION_SECONDS = 300
 DRAWING = "{urn:oasis:names:tc:opendocument:xmlns:drawing:1.0}"
 # Each edit writes a word of its own, so that its result can be found again.
 MARK = re.compile(r"Mark\d+s(\d+)x")
 
 
-@dataclass
-class Judge:
-    cli: Path
-    validator: Path
-    scratch: Path
-    failures: int = 0
-
-    def fail(self, message: str) -> None:
-        self.failures += 1
-        print(f"FAIL {message}", flush=True)
-
-    def run(self, *arguments: object) -> subprocess.CompletedProcess[str]:
-        done = subprocess.run([self.cli, *map(str, arguments)], capture_output=True, text=True, check=False)
-        if done.returncode not in (0, 1) or "safety check" in done.stderr:
-            self.fail(f"{arguments}: {done.stderr}")
-        return done
-
-    def errors(self, path: Path) -> set[str]:
-        done = subprocess.run([self.validator, path], capture_output=True, text=True, check=False)
-        return {error["description"] for error in json.loads(done.stdout)["errors"]}
-
+class Judge(BaseJudge):
     def slide_texts(self, path: Path) -> list[str]:
         """The text of each slide and its notes, as LibreOffice reads it. Empty if it cannot."""
         profile = f"-env:UserInstallation={(self.scratch / 'profile').as_uri()}"

@@ -196,12 +196,13 @@ fn word_recall_against_pdftotext_is_at_least_97_percent() {
         digit.map_or(c, |digit| char::from(b'0' + digit as u8 % 10))
     };
     let plain = |text: &str| script_tag.replace_all(text, "").chars().map(plain_digit).collect::<String>();
-    let mut recalls = Vec::new();
+    let (mut recalls, mut strict_sum) = (Vec::new(), 0.0);
     for (name, bytes) in samples().into_iter().filter(|(name, _)| name.ends_with(".pdf")) {
         let expected = words(&pdftotext(&bytes));
         if !expected.is_empty() {
             let shown = read(&bytes, json!({})).text;
             let missing = &(&expected - &words(&shown)) - &words(&plain(&shown));
+            strict_sum += 1.0 - (&expected - &words(&shown)).len() as f64 / expected.len() as f64;
             println!(
                 "{name}: {} of {} words missing {:?}",
                 missing.len(),
@@ -212,6 +213,6 @@ fn word_recall_against_pdftotext_is_at_least_97_percent() {
         }
     }
     let mean = recalls.iter().sum::<f64>() / recalls.len() as f64;
-    println!("mean recall over {} files: {mean:.4}", recalls.len());
+    println!("mean recall over {} files: {mean:.4}; {:.4} as shown", recalls.len(), strict_sum / recalls.len() as f64);
     assert!(recalls.len() >= 8 && mean >= 0.97);
 }
