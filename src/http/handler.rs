@@ -141,8 +141,10 @@ impl ServerHandler for Handler {
         match self.calls.track_future(self.pipeline.call(invocation, context.ct.cancelled())).await {
             Ok(output) => {
                 let picture = output.picture.map(|picture| ContentBlock::image(picture.base64, picture.media_type));
-                Ok(CallToolResult::success([ContentBlock::text(output.text)].into_iter().chain(picture).collect())
-                    .into())
+                Ok(CallToolResult::success(
+                    [output.text].into_iter().chain(output.remark).map(ContentBlock::text).chain(picture).collect(),
+                )
+                .into())
             }
             Err(ToolError::Unconfirmed(preview)) if can_ask_person(&context) => self.ask(&call_context, &preview),
             Err(error) => Ok(failure(error.to_string())),

@@ -50,12 +50,14 @@ pub struct Spec {
 #[derive(Debug)]
 pub struct Output {
     pub text: String,
+    /// Follows as a block of its own, where the text must stay exactly as it is.
+    pub remark: Option<String>,
     pub picture: Option<office::Picture>,
 }
 
 impl From<String> for Output {
     fn from(text: String) -> Self {
-        Self { text, picture: None }
+        Self { text, remark: None, picture: None }
     }
 }
 

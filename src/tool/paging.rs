@@ -11,6 +11,12 @@ const MIN_PAGE_CHARS: usize = 500;
 /// Room for the cursor's own line.
 const CURSOR_CHARS: usize = 100;
 
+const CURSOR_LINE: &str = "\nnext_cursor: ";
+
+pub fn is_cut(page: &str) -> bool {
+    page.rfind('\n').is_some_and(|last_line| page[last_line..].starts_with(CURSOR_LINE))
+}
+
 impl Call {
     fn cursor_context(&self, subject: &str) -> String {
         format!("cursor {} {} {subject}", self.owner(), self.tool)
@@ -31,7 +37,7 @@ impl Call {
 
     pub fn with_cursor(&self, mut page: String, subject: &str, position: Option<impl Serialize>) -> String {
         if let Some(position) = position {
-            page.push_str("\nnext_cursor: ");
+            page.push_str(CURSOR_LINE);
             page.push_str(&self.services.store.keys().seal_text(&self.cursor_context(subject), &position));
         }
         page

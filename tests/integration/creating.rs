@@ -32,7 +32,7 @@ async fn a_document_is_made_from_markdown_and_can_then_be_revised() {
 async fn rows_make_a_workbook_or_a_csv_in_which_text_stays_text() {
     let app = App::start(&[]).await;
     let (caller, rows) = (app.caller(0), json!([["Item", "Cost"], ["=1+1", -2.5], ["a, \"b\"", null]]));
-    caller.ok("sp_create", in_library(&app, json!({"name": "a.csv", "rows": rows}))).await;
+    assert_has(&caller.ok("sp_create", in_library(&app, json!({"name": "a.csv", "rows": rows}))).await, "apostrophe");
     assert_eq!(
         app.newest_text(&format!("{}/a.csv", app.tenant.library_url())),
         "\u{FEFF}Item,Cost\r\n'=1+1,-2.5\r\n\"a, \"\"b\"\"\",\r\n"
@@ -40,6 +40,7 @@ async fn rows_make_a_workbook_or_a_csv_in_which_text_stays_text() {
     let report = caller
         .ok("sp_create", in_library(&app, json!({"name": "a.XLSX", "rows": rows.to_string(), "sheet": "Costs"})))
         .await;
+    assert_has(&report, "stored as text");
     let text = caller.on("sp_read", report.lines().last().unwrap()).await;
     ["Costs", "=1+1", "-2.5"].iter().for_each(|part| assert_has(&text, part));
 }

@@ -125,3 +125,13 @@ async fn a_deeply_nested_or_broken_file_is_refused_and_the_next_one_reads() {
         assert_has(&caller.on("sp_read", &app.policy_url()).await, "30 days");
     }
 }
+
+#[tokio::test]
+async fn a_guessed_encoding_is_named_beside_the_text_and_not_in_it() {
+    let app = App::start(&[]).await;
+    let url = app.tenant.put_file(&app.tenant.library_url(), "a.csv", b"Gr\xf6\xdfe;St\xfcck\r\n".into()).unwrap();
+    let result =
+        app.caller(0).0.request("tools/call", json!({"name": "sp_read", "arguments": {"url": url}})).await.unwrap();
+    assert_eq!(result["content"][0]["text"], "Größe;Stück\r\n");
+    assert_has(result["content"][1]["text"].as_str().unwrap(), "read as windows-125");
+}

@@ -17,6 +17,26 @@ pub struct NewFile {
     pub sheets: Option<Vec<NewSheet>>,
 }
 
+impl NewFile {
+    /// What its maker might not expect of the file of this name.
+    pub fn note(&self, name: &str) -> Option<&'static str> {
+        let mut texts = self.sheets.iter().flatten().flat_map(|sheet| &sheet.rows).flatten().filter_map(Value::as_str);
+        if name.to_lowercase().ends_with(".csv") {
+            let note = "Text that starts with =, +, - or @ got an apostrophe in front, so that a spreadsheet does not \
+                        run it. To write the file exactly, give `text` in place of `rows`.";
+            return texts.any(looks_like_formula).then_some(note);
+        }
+        let note =
+            "Text that starts with = was stored as text. For formulas, edit the file with set_cells and `formulas`.";
+        texts.any(|text| text.starts_with('=')).then_some(note)
+    }
+}
+
+/// Whether a spreadsheet that opens a CSV file would run this text.
+fn looks_like_formula(text: &str) -> bool {
+    text.starts_with(['=', '+', '-', '@', '\t', '\r']) && text.parse::<f64>().is_err()
+}
+
 /// A template (.docx or .dotx) gives a Word document its styles, page setup, headers and footers; its text is
 /// left out. Nothing is tracked; `options` names the author.
 pub fn create(
@@ -64,8 +84,7 @@ pub fn create_word(
 fn csv_of(rows: &[Vec<Value>]) -> Vec<u8> {
     let field = |cell: &Value| match cell {
         Value::Null => String::new(),
-        // A spreadsheet would run such text as a formula.
-        Value::String(text) if text.starts_with(['=', '+', '-', '@', '\t', '\r']) && text.parse::<f64>().is_err() => {
+        Value::String(text) if looks_like_formula(text) => {
             format!("'{text}")
         }
         Value::String(text) => text.clone(),

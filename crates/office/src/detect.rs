@@ -78,6 +78,9 @@ pub fn detect<'a>(name: &str, bytes: &'a [u8], limits: &Limits) -> Result<Detect
     let promised =
         KINDS.iter().find(|(_, _, extensions)| extensions.contains(&extension.as_str())).map(|entry| entry.0);
     let promises_binary = promised.is_some_and(|kind| kind != Kind::Text);
+    if promises_binary && bytes.iter().all(|byte| *byte == 0) {
+        return Err(Error::Empty);
+    }
     if promises_binary && (b"PK\x03\x04".starts_with(bytes) || COMPOUND_FILE.starts_with(bytes)) {
         return Err(Error::Truncated);
     }
@@ -98,6 +101,10 @@ pub fn detect<'a>(name: &str, bytes: &'a [u8], limits: &Limits) -> Result<Detect
         return Err(Error::OverLimit(format!("it holds more than {} bytes", limits.max_unpacked_bytes)));
     }
     let content = match (kind, package) {
+        // Many systems export a web page or tab-separated text under these two names, and Office opens it.
+        (Kind::Text, _) if extension == "xls" || extension == "doc" => {
+            Some(if starts_as_page(bytes) { Content::Html } else { Content::Text })
+        }
         // Text under a document's name is usually an error page or base64, and not the document.
         (Kind::Text, _) if wrong_name.is_some() => None,
         (Kind::Text, _) => Some(match extension.as_str() {
@@ -188,13 +195,19 @@ fn compound_kind(bytes: &[u8]) -> Result<Kind, Error> {
     Ok(streams.iter().find(|(stream, _)| file.exists(stream)).map_or(Kind::Binary, |entry| entry.1))
 }
 
+fn starts_as_page(bytes: &[u8]) -> bool {
+    let start = String::from_utf8_lossy(&bytes[..bytes.len().min(SNIFFED_BYTES)]).to_lowercase();
+    start.contains("<html") || (start.contains("<table") && start.contains("<tr"))
+}
+
 fn flat_kind(bytes: &[u8]) -> Kind {
     let starts = |magics: &[&[u8]]| magics.iter().any(|magic| bytes.starts_with(magic));
     if starts(&[b"%PDF-"]) {
         Kind::Pdf
     } else if starts(&[b"{\\rtf"]) {
         Kind::Rtf
-    } else if starts(&[b"\x89PNG", b"\xFF\xD8\xFF", b"GIF87a", b"GIF89a", b"II*\0", b"MM\0*"])
+    } else if starts(&[b"\x89PNG", b"\xFF\xD8\xFF", b"II*\0", b"MM\0*"])
+        || (starts(&[b"GIF87a", b"GIF89a"]) && bytes.contains(&0))
         || bytes.get(8..15) == Some(b"WEBPVP8")
         || (starts(&[b"BM"]) && bytes.get(6..10) == Some(&[0; 4]))
     {

@@ -124,7 +124,8 @@ impl Edit {
         let op = self.op.name();
         let fields = json!(self);
         if let Some(missing) = needed.iter().find(|name| fields[**name].is_null()) {
-            return Err(Error::invalid(format!("`{op}` needs `{missing}`.")));
+            let hint = if self.op == Op::SetCell { " In a workbook, use `set_cells` with `values`." } else { "" };
+            return Err(Error::invalid(format!("`{op}` needs `{missing}`.{hint}")));
         }
         let taken = [needed, optional].concat();
         for (name, value) in fields.as_object().into_iter().flatten() {

@@ -32,6 +32,10 @@ pub enum Error {
     )]
     Truncated,
     #[error(
+        "The file is empty: its upload never finished, or it was never saved. Upload it again or restore an earlier version."
+    )]
+    Empty,
+    #[error(
         "The PDF has no text layer: its pages are scans or drawings, and text in pictures is not read. Run text recognition (OCR) on it, or ask for the document that it was made from."
     )]
     Scanned,

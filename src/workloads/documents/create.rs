@@ -74,6 +74,7 @@ async fn create(call: Call, arguments: Arguments) -> Result<Output, ToolError> {
     let sheets = arguments.rows.map(|rows| vec![NewSheet { name: arguments.sheet, rows }]);
     let options = EditOptions { author: call.user().name.clone(), now_ms: call.services.clock.now_ms(), track: false };
     let content = NewFile { text: arguments.text, sheets };
+    let note = content.note(name).map(|note| format!(" {note}")).unwrap_or_default();
     let bytes = call.services.parser.create(call.owner(), name, content, &template, options).await?;
     check_size(&call, "The new file", bytes.len() as u64)?;
 
@@ -99,7 +100,7 @@ async fn create(call: Call, arguments: Arguments) -> Result<Output, ToolError> {
              Once that is mended, sp_open with adopt: true and sp_save check it in."
         ),
     };
-    Ok(format!("Created {}{standing}\n{}", created.name, created.web_url).into())
+    Ok(format!("Created {}{standing}{note}\n{}", created.name, created.web_url).into())
 }
 
 async fn template_bytes(call: &Call, url: &str) -> Result<Bytes, ToolError> {

@@ -72,7 +72,8 @@ async fn read(call: Call, arguments: Arguments) -> Result<Output, ToolError> {
         ids: arguments.ids.unwrap_or_default(),
         formulas: arguments.formulas.unwrap_or_default(),
     };
-    let is_whole = options.range.is_none() && options.find.is_none() && !options.ids;
+    let is_whole =
+        options.range.is_none() && options.find.is_none() && !options.ids && options.view != office::View::Outline;
     let link = Link::parse(&arguments.url)?;
     let (source, warning) = source(&call, &link, arguments.saved.unwrap_or_default()).await?;
     let (reading, source_note) = match source {
@@ -80,14 +81,17 @@ async fn read(call: Call, arguments: Arguments) -> Result<Output, ToolError> {
         Source::Working(checkout) => (checkout.read(&call, options).await?, Some(checkout.describe_working_copy())),
     };
     if reading.picture.is_some() {
-        return Ok(Output { text: reading.notes.join(" "), picture: reading.picture.clone() });
+        return Ok(Output { picture: reading.picture.clone(), ..reading.notes.join(" ").into() });
     }
     // A text file comes back exactly as it is, unless that would mislead.
     let is_verbatim = reading.format == Format::Text && is_whole;
     let notes = source_note.iter().chain(&reading.notes).map(String::as_str).filter(|_| !is_verbatim);
     let notes = warning.into_iter().chain(notes).collect::<Vec<_>>().join(" ");
     let preface = if notes.is_empty() { notes } else { format!("[{notes}]\n\n") };
-    Ok(paging::text_page(&call, &preface, &reading.text, arguments.cursor.as_deref(), arguments.max_chars)?.into())
+    let text = paging::text_page(&call, &preface, &reading.text, arguments.cursor.as_deref(), arguments.max_chars)?;
+    // A guessed encoding can be wrong. The remark waits for the last page, since a cut answer ends with its cursor.
+    let has_remark = is_verbatim && !reading.notes.is_empty() && !paging::is_cut(&text);
+    Ok(Output { remark: has_remark.then(|| format!("[{}]", reading.notes.join(" "))), ..text.into() })
 }
 
 enum Source {

@@ -98,7 +98,7 @@ impl Editor<'_> {
             }
             Op::Insert => Ok(self.places(edit)?.into_iter().map(|range| self.insertion(range, edit, &new)).collect()),
             other => Err(Error::invalid(format!(
-                "`{}` is for Word documents. A text file takes replace, insert, delete and rewrite.",
+                "`{}` does not apply here. A text file takes replace, insert, delete and rewrite.",
                 other.name()
             ))),
         }
@@ -111,7 +111,10 @@ impl Editor<'_> {
     /// The matches of `find`, or else the lines that `in` names, or else the whole file.
     fn places(&self, edit: &Edit) -> Result<Vec<Range<usize>>, Error> {
         let scope = match &edit.within {
-            Some(first) => self.lines.bytes(self.lines.between(first, edit.through.as_ref().unwrap_or(first))?),
+            Some(lines) => {
+                let (first, last) = lines.split_once('-').unwrap_or((lines, lines));
+                self.lines.bytes(self.lines.between(first, edit.through.as_deref().unwrap_or(last))?)
+            }
             None => 0..self.text.len(),
         };
         let Some(find) = &edit.find else { return Ok(vec![scope]) };

@@ -28,6 +28,7 @@ pub fn read(bytes: &[u8], options: &ReadOptions) -> Result<Reading, Error> {
     let chosen = match &options.range {
         Some(range) => {
             let (first, last) = range.split_once('-').unwrap_or((range, range));
+            let last = if last.trim().is_empty() { &usize::MAX.to_string() } else { last };
             let last =
                 last.trim().parse::<usize>().map_or(last.to_owned(), |number| number.min(lines.len()).to_string());
             lines.between(first, &last)?

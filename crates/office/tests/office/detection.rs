@@ -29,7 +29,7 @@ fn each_kind_of_unreadable_file_has_its_own_error() {
     assert_eq!(error("a.docx", &compound_file(&["EncryptionInfo", "EncryptedPackage"])), Error::Encrypted);
     assert_eq!(error("a.docx", &compound_file(&["DRMEncryptedTransform", "EncryptedPackage"])), Error::RightsManaged);
     assert_eq!(error("a.docx", &whole[..whole.len() - 30]), Error::Truncated);
-    assert_eq!(error("a.docx", b""), Error::Truncated);
+    assert_eq!(error("a.docx", b""), Error::Empty);
     assert!(
         matches!(editable(&compound_file(&["WordDocument"])), Err(Error::Misnamed { content, .. }) if content.contains(".doc)"))
     );

@@ -1,6 +1,7 @@
 //! The crate through its public API. Tests that need real files are ignored by default: run them
 //! with `MS365_TEST_DATA=DIR cargo test -p office -- --ignored`, where `DIR/documents` holds the files.
 
+mod as_typed;
 mod comments;
 mod comparing;
 mod converted;

@@ -53,7 +53,8 @@ pub fn places<'a>(shape: &'a Shape<'a>) -> Vec<Place<'a>> {
 
 /// The slide's number, and the rest of the id if there is any.
 pub fn parse_id(id: &str) -> Option<(usize, Option<&str>)> {
-    let id = id.trim().trim_matches(['[', ']']).trim_start_matches(['s', 'S']);
+    let id = id.trim().trim_matches(['[', ']']);
+    let id = id.strip_prefix("slide").or(id.strip_prefix("Slide")).unwrap_or(id).trim_start_matches(['s', 'S', ' ']);
     let (number, rest) = id.split_once('.').map_or((id, None), |(number, rest)| (number, Some(rest)));
     Some((number.parse().ok().filter(|number| *number > 0)?, rest))
 }

@@ -102,6 +102,11 @@ pub fn compose(body: &Body, beside: usize, markdown: &str) -> Result<String, Err
     let prefix = prefix(neighbour.node);
     let mut markup = String::new();
     for line in markdown.split(['\n', '\r', PARAGRAPH_END]).filter(|line| !line.trim().is_empty()) {
+        if line.starts_with("# ") || line.starts_with("## ") {
+            return Err(Error::invalid(
+                "`insert` adds paragraphs to a slide's text. It cannot add a slide or a heading.",
+            ));
+        }
         let (item, text) = list_item(line);
         let is_alike = |other: &&Paragraph| match other.bullet {
             Bullet::None => false,

@@ -2,7 +2,10 @@
 
 use pulldown_cmark::{Event, Options, Parser, Tag, TagEnd};
 
+use crate::excerpt::shorten;
 use crate::{Error, xml};
+
+const QUOTED_ROW_BYTES: usize = 200;
 
 #[derive(Clone, Default)]
 pub struct Inline {
@@ -54,16 +57,35 @@ struct Flattener {
 
 pub fn parse(markdown: &str) -> Result<Vec<Block>, Error> {
     let mut flattener = Flattener::default();
-    for event in
-        Parser::new_ext(markdown, Options::ENABLE_TABLES | Options::ENABLE_STRIKETHROUGH | Options::ENABLE_TASKLISTS)
-    {
-        if let Event::Text(text) = &event {
-            xml::check_characters(text)?;
+    let options =
+        Options::ENABLE_TABLES | Options::ENABLE_STRIKETHROUGH | Options::ENABLE_TASKLISTS | Options::ENABLE_FOOTNOTES;
+    let mut cells_end = 0;
+    for (event, source) in Parser::new_ext(markdown, options).into_offset_iter() {
+        match &event {
+            Event::Text(text) => xml::check_characters(text)?,
+            Event::End(TagEnd::TableCell) => cells_end = cells_end.max(source.end),
+            // Markdown drops whatever a row has beyond the header's width.
+            Event::End(TagEnd::TableRow) if markdown.get(cells_end..source.end).is_some_and(has_content) => {
+                return Err(Error::invalid(format!(
+                    "This table row has more cells than its header: {}. Widen the header, or write a bar inside a cell as \\|.",
+                    shorten(markdown[source].trim(), QUOTED_ROW_BYTES)
+                )));
+            }
+            Event::Start(Tag::FootnoteDefinition(_)) => {
+                return Err(Error::invalid(
+                    "Footnotes cannot be made. Write the note in the text, or add it as a comment.",
+                ));
+            }
+            _ => {}
         }
         flattener.take(event);
     }
     xml::check_characters(markdown)?;
     Ok(flattener.blocks)
+}
+
+fn has_content(cells: &str) -> bool {
+    cells.contains(|c: char| c != '|' && !c.is_whitespace())
 }
 
 impl Flattener {

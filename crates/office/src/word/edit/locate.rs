@@ -19,6 +19,8 @@ pub struct Located {
     /// The edit's `find` and `text`, each without whatever had to come off `find` to match.
     pub find: String,
     pub text: String,
+    /// The list label that `find` began with.
+    pub label: Option<String>,
 }
 
 impl Planner<'_, '_> {
@@ -59,7 +61,7 @@ impl Planner<'_, '_> {
             let needle = clean(find);
             let matches = if needle == tried { Vec::new() } else { self.search(&needle, None, scope) };
             if !matches.is_empty() {
-                return Located { matches, find: needle, text: clean(text) };
+                return Located { matches, find: needle, text: clean(text), label: None };
             }
             tried = needle;
         }
@@ -71,6 +73,7 @@ impl Planner<'_, '_> {
             .filter(|label| !label.is_empty());
         Located {
             matches: self.search(&needle, label, scope),
+            label: label.map(str::to_owned),
             find: needle,
             text: self.without_labels(&unmark::everything(text)),
         }

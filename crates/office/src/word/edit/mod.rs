@@ -182,6 +182,11 @@ impl Batch<'_, '_> {
         }
         let mut seen = HashSet::new();
         self.warnings.retain(|warning| seen.insert(warning.clone()));
-        Ok(Edited { bytes, tracked: self.options.track, changes, warnings: self.warnings })
+        Ok(Edited {
+            bytes,
+            tracked: self.options.track && !self.edits.iter().all(is_review),
+            changes,
+            warnings: self.warnings,
+        })
     }
 }

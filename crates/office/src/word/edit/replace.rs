@@ -3,20 +3,62 @@
 use std::collections::BTreeSet;
 use std::ops::Range;
 
-use super::locate::Match;
+use super::locate::{Located, Match};
 use super::permission::check_place;
 use super::plan::{Addition, Anchor, Point};
 use super::planner::Planner;
 use super::spot::{Touched, touching};
+use super::unmark;
 use crate::textmap::{self, PARAGRAPH_END, Span};
 use crate::word::compose::RunFormat;
 use crate::word::model::{Kind, Piece, Story};
 use crate::word::wml::{self, Node, Wml};
 use crate::{Edit, Error};
 
+/// Numbers, link targets and emphasis are shown with the text but are not part of it, so a change to one
+/// would be dropped, or written as words.
+fn check_only_words_change(edit: &Edit, located: &Located) -> Result<(), Error> {
+    let (find, text) = (edit.find.as_deref().unwrap_or_default(), edit.new_text());
+    let shape = |label: &str| -> String {
+        let mut kinds: Vec<char> = label
+            .chars()
+            .map(|c| {
+                if c.is_numeric() {
+                    '0'
+                } else if c.is_alphabetic() {
+                    'a'
+                } else {
+                    c
+                }
+            })
+            .collect();
+        kinds.dedup();
+        kinds.into_iter().collect()
+    };
+    let unmarked = unmark::everything(text);
+    let first_word = unmarked.split(' ').next().unwrap_or_default();
+    let problem = if located
+        .label
+        .as_deref()
+        .is_some_and(|label| label != first_word && shape(label) == shape(first_word))
+    {
+        "Word numbers this paragraph by itself, so its number cannot be typed over. Insert or delete items to renumber."
+    } else if located.find.trim() == find.replace("\r\n", "\n").trim() {
+        return Ok(());
+    } else if unmark::link_targets(text).any(|target| !find.contains(target)) {
+        "`replace` changes words, not where a link leads. Delete the paragraph and insert it again with the new link."
+    } else if located.find == located.text && find.trim() != text.trim() {
+        "`find` and `text` differ only in formatting marks, and existing text cannot be reformatted."
+    } else {
+        return Ok(());
+    };
+    Err(Error::invalid(problem))
+}
+
 impl<'a> Planner<'_, 'a> {
     pub fn replace(&mut self, edit: &Edit) -> Result<Vec<Touched>, Error> {
         let located = self.locate(edit)?;
+        check_only_words_change(edit, &located)?;
         if located.text.trim() != edit.new_text().replace("\r\n", "\n").trim() {
             self.warn("`find` matched without its Markdown marks, so they were taken off `text` too. New words take the format of those they replace.");
         }

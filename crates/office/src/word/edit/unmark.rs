@@ -35,3 +35,8 @@ pub fn everything(text: &str) -> String {
     let text = LINE_START.replace_all(&text, "");
     emphasis(text.trim().trim_end_matches(" |")).trim().to_owned()
 }
+
+/// Where the links in a quotation lead.
+pub fn link_targets(text: &str) -> impl Iterator<Item = &str> {
+    LINK.find_iter(text).filter_map(|link| link.as_str().rsplit('(').next())
+}

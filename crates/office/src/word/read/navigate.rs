@@ -13,6 +13,8 @@ use crate::{Error, Passage};
 /// An outline drops its deepest levels until it has no more entries than this.
 const OUTLINE_ENTRIES: usize = 40;
 
+const MAX_ROW_PARAGRAPHS: usize = 20;
+
 fn title(story: &Story, index: usize) -> String {
     let label = story.paragraphs[index].label.as_ref().map_or("", |label| &label.text);
     let text = format!("{label} {}", story.text(index)).split_whitespace().collect::<Vec<_>>().join(" ");
@@ -29,10 +31,28 @@ pub fn resolve_range(document: &Document, range: &str) -> Result<Place, Error> {
         return Ok(place);
     }
     if let Some((first, last)) = range.split_once('-').or_else(|| range.split_once(".."))
-        && document.place(first)?.is_some()
+        && let Some(start) = document.place(first)?
     {
-        return document.place_through(first, Some(last));
+        let to_the_end = start.paragraphs.start..document.stories[start.story].shown_paragraphs;
+        return match last.trim() {
+            "" => Ok(Place { target: Target::Paragraphs, paragraphs: to_the_end, ..start }),
+            last => document.place_through(first, Some(last)),
+        };
     }
+    resolve_section(document, range).or_else(|error| {
+        // "2-4" is three clauses, unless one clause has that very number.
+        let sections =
+            range.split_once('-').map(|(first, last)| [first, last].map(|end| resolve_section(document, end.trim())));
+        match sections {
+            Some([Ok(first), Ok(last)]) if first.paragraphs.start < last.paragraphs.end => {
+                Ok(Place { paragraphs: first.paragraphs.start..last.paragraphs.end, ..first })
+            }
+            _ => Err(error),
+        }
+    })
+}
+
+fn resolve_section(document: &Document, range: &str) -> Result<Place, Error> {
     let body = document.body();
     let sections = sections(body);
     let (number, words) = (plain_number(range), fold_lowercase(range.trim_start_matches('#')));
@@ -153,7 +173,7 @@ pub fn find(renderer: &Renderer, needle: &str, place: Option<&Place>, notes: &mu
     };
     let mut text = String::new();
     let mut count = 0;
-    let mut heading = None;
+    let (mut heading, mut shown_row) = (None, None);
     for (index, story, paragraph) in searched() {
         if story.paragraphs[paragraph].heading.is_some() {
             heading = Some((index, paragraph));
@@ -174,7 +194,17 @@ pub fn find(renderer: &Renderer, needle: &str, place: Option<&Place>, notes: &mu
         {
             text += &format!("Under [{}] {}:\n\n", story.paragraph_id(above), title(story, above));
         }
-        text += &format!("{}\n\n", renderer.paragraph(index, &[paragraph]).unwrap_or_default());
+        let mut rows =
+            story.tables.iter().filter(|table| table.paragraphs.contains(&paragraph)).flat_map(|table| &table.rows);
+        // A cell means little without its row, unless the row is a page's layout.
+        match rows.find(|row| row.paragraphs.contains(&paragraph) && row.paragraphs.len() <= MAX_ROW_PARAGRAPHS) {
+            Some(row) if shown_row.replace((index, row.paragraphs.start)) == Some((index, row.paragraphs.start)) => {}
+            Some(row) => {
+                let place = Place { story: index, target: Target::Paragraphs, paragraphs: row.paragraphs.clone() };
+                text += &format!("{}\n\n", renderer.place(&place).trim_end());
+            }
+            None => text += &format!("{}\n\n", renderer.paragraph(index, &[paragraph]).unwrap_or_default()),
+        }
         count += 1;
     }
     notes.push(format!("\"{}\" is in {}.", excerpt::shorten(needle, TITLE_BYTES), counted(count, "paragraph")));
