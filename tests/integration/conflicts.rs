@@ -1,9 +1,6 @@
 //! Other people, and the same person elsewhere, acting while a file is open.
 
-use ms365_mcp::{
-    cli::client::browser,
-    microsoft::{Answer, Refusal},
-};
+use ms365_mcp::microsoft::{Answer, Refusal};
 use serde_json::json;
 use tenant_sim::{Access, LibrarySettings, Outside, Switches};
 
@@ -181,18 +178,12 @@ async fn a_column_set_under_the_checkout_neither_blocks_the_save_nor_is_undone_b
             .tenant
             .put_file(&app.tenant.add_library("/sites/qa", "Due", "Due", settings), "a.docx", policy)
             .unwrap();
-        let (caller, file) = (app.caller(0), app.file(&url));
+        let caller = app.caller(0);
         caller.open_and_replace(&url, "30 days", "45 days").await;
         if !before_first_save {
             assert_has(&caller.fails("sp_save", saving(&url)).await, "required properties");
         }
-        let fields =
-            format!("{}/v1.0/drives/{}/items/{}/listItem/fields", app.tenant.graph_url(), file.drive_id, file.item_id);
-        let set = browser()
-            .patch(fields)
-            .bearer_auth(app.tenant.graph_token(app.upn(0)))
-            .json(&json!({"Department": "Finance"}));
-        set.send().await.unwrap().error_for_status().unwrap();
+        app.set_column(&url, "Department").await;
 
         assert_has(&caller.fails_on("sp_release", &url).await, "another app");
         let (report, requests) = app.requests_of(caller.save(&url)).await;
@@ -222,4 +213,20 @@ async fn a_checkout_in_a_library_that_was_closed_can_be_let_go() {
     app.tenant.set_access(&url, app.upn(0), Access::None).unwrap();
     assert_has(&caller.fails_on("sp_release", &url).await, "closed to you");
     assert_has(&caller.ok("sp_release", json!({"url": url, "confirm": true})).await, "may still be checked out");
+}
+
+#[tokio::test]
+async fn a_path_means_the_file_last_opened_by_it_and_the_other_stays_reachable() {
+    for gone in [vec![Outside::Rename("b.txt".into())], vec![Outside::AdminDiscard, Outside::Delete]] {
+        let app = App::start(&[]).await;
+        let (caller, url) = (app.caller(0), app.put("a.txt", "one"));
+        caller.open_and_replace(&url, "one", "first draft").await;
+        app.act(0, &url, gone);
+        app.put("a.txt", "newcomer");
+        caller.open_and_replace(&url, "newcomer", "second").await;
+        caller.save(&url).await;
+        assert_has(&caller.save(&url).await, "Already done");
+        assert_has(&caller.ok("sp_release", json!({"url": url, "confirm": true})).await, "nothing to release");
+        assert_eq!(caller.on("sp_read", caller.status().await.lines().last().unwrap()).await, "first draft");
+    }
 }

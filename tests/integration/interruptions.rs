@@ -199,3 +199,96 @@ async fn the_same_comment_on_other_content_is_no_proof_of_a_save() {
     assert_has(&caller.fails("sp_save", saving(&url)).await, "Conflict");
     assert_eq!(caller.on("sp_read", &url).await, "mine");
 }
+
+/// Calls `sp_save` while these steps keep failing.
+async fn failed_save(app: &App, url: &str, faults: impl IntoIterator<Item = Fault>) {
+    faults.into_iter().for_each(|fault| app.tenant.inject(fault.times(99)));
+    app.caller(0).fails("sp_save", saving(url)).await;
+    app.tenant.clear_faults();
+}
+
+fn refused_check_in() -> [Fault; 1] {
+    [Fault::on("POST", "/checkin", Effect::Status(500))]
+}
+
+#[tokio::test]
+async fn an_edit_that_does_not_show_in_the_text_is_not_taken_as_uploaded() {
+    let app = App::start(&[]).await;
+    let caller = app.caller(0);
+    caller.ok("sp_create", json!({"folder": app.tenant.library_url(), "name": "a.xlsx", "rows": [["45"]]})).await;
+    let url = format!("{}/a.xlsx", app.tenant.library_url());
+    caller.on("sp_open", &url).await;
+    caller.ok("sp_edit", json!({"url": url, "edits": [{"op": "set_cells", "in": "A1", "values": [[45]]}]})).await;
+    failed_save(&app, &url, [Fault::on("PUT", "/content", Effect::Status(504))]).await;
+    app.set_column(&url, "Title").await;
+    caller.save(&url).await;
+    assert_has(&caller.on("sp_diff", &url).await, "{++45++}");
+}
+
+#[tokio::test]
+async fn an_upload_that_someone_undid_stays_a_conflict_however_often_it_is_repeated() {
+    let app = App::start(&[]).await;
+    let (caller, url) = (app.caller(0), app.put("a.txt", "one"));
+    caller.open_and_replace(&url, "one", "two").await;
+    failed_save(&app, &url, refused_check_in()).await;
+    app.act(0, &url, [Outside::Upload("one".into())]);
+    for _ in 0..2 {
+        assert_has(&caller.fails("sp_save", saving(&url)).await, "Conflict");
+    }
+}
+
+#[tokio::test]
+async fn edits_after_a_failed_check_in_keep_outside_changes_and_show_in_the_diff_with_the_earlier_ones() {
+    let app = App::start(&[]).await;
+    let (caller, url) = (app.caller(0), app.put("a.txt", "one and three"));
+    caller.open_and_replace(&url, "one", "two").await;
+    failed_save(&app, &url, refused_check_in()).await;
+    caller.replace(&url, "three", "four").await;
+    let difference = caller.on("sp_diff", &url).await;
+    ["two", "four"].iter().for_each(|word| assert_has(&difference, &format!("{{++{word}++}}")));
+
+    let url = app.policy_url();
+    caller.open_and_replace(&url, "30 days", "45 days").await;
+    failed_save(&app, &url, refused_check_in()).await;
+    let mut restyled = zip::ZipWriter::new_append(std::io::Cursor::new(app.file(&url).pending.unwrap())).unwrap();
+    restyled.start_file("docProps/added.xml", zip::write::SimpleFileOptions::default()).unwrap();
+    app.act(0, &url, [Outside::Upload(restyled.finish().unwrap().into_inner())]);
+    caller.replace(&url, "itemised receipt", "receipt").await;
+    caller.save(&url).await;
+    let saved = zip::ZipArchive::new(std::io::Cursor::new(app.file(&url).versions.pop().unwrap().bytes)).unwrap();
+    assert!(saved.index_for_name("docProps/added.xml").is_some());
+}
+
+#[tokio::test]
+async fn an_unanswered_upload_that_was_checked_in_from_the_browser_counts_as_saved() {
+    let app = App::start(&[]).await;
+    let (caller, url) = (app.caller(0), app.put("a.txt", "one"));
+    caller.open_and_replace(&url, "one", "two").await;
+    let faults =
+        [Fault::on("PUT", "/content", Effect::AppliedThenLost), Fault::on("GET", PROBE, Effect::Status(500)).after(1)];
+    failed_save(&app, &url, faults).await;
+    app.act(0, &url, [Outside::CheckIn { comment: "By hand".into(), major: false }]);
+    assert_has(&caller.save(&url).await, "version 1.1 and checked it in, with the comment \"By hand\"");
+}
+
+#[tokio::test]
+async fn a_checkout_can_be_given_up_although_its_file_can_no_longer_be_fetched() {
+    let app = App::start(&["--max-file-bytes", "100"]).await;
+    let (caller, url) = (app.caller(0), app.put("a.txt", "one"));
+    caller.open_and_replace(&url, "one", "two").await;
+    failed_save(&app, &url, refused_check_in()).await;
+    app.act(0, &url, [Outside::Upload(vec![b'x'; 200])]);
+    assert_has(&caller.fails_on("sp_release", &url).await, "could not be found out");
+    caller.ok("sp_release", json!({"url": url, "confirm": true})).await;
+}
+
+#[tokio::test]
+async fn an_open_that_never_took_the_lock_does_not_discard_later_work_unasked() {
+    let app = App::start(&[]).await;
+    let (caller, url) = (app.caller(0), app.put("a.txt", "one"));
+    app.tenant.inject(Fault::on("POST", "/$batch", Effect::Disconnect));
+    caller.fails_on("sp_open", &url).await;
+    app.act(0, &url, [Outside::CheckOut]);
+    app.set_column(&url, "Title").await;
+    assert_has(&caller.fails_on("sp_release", &url).await, "the browser");
+}

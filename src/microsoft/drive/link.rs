@@ -117,6 +117,15 @@ impl Link {
         Ok(Self { readings })
     }
 
+    /// An address for a file that does not depend on its path, from the unique id in its eTag.
+    pub fn of_unique_id(url: &str, etag: &str) -> Option<String> {
+        let unique_id = Uuid::try_parse(etag.trim_matches('"').split(',').next()?).ok()?;
+        Some(format!(
+            "{}/_layouts/15/Doc.aspx?sourcedoc={unique_id}",
+            Url::parse(url).ok()?.origin().ascii_serialization()
+        ))
+    }
+
     /// Its alias, if it can be read in only one way.
     pub fn alias(&self) -> Option<String> {
         match self.readings.as_slice() {

@@ -200,6 +200,15 @@ impl App {
         actions.into_iter().for_each(|action| self.tenant.outside(self.upn(person), url, action).unwrap());
     }
 
+    /// The first person fills in one of the library's columns.
+    pub async fn set_column(&self, url: &str, column: &str) {
+        let file = self.file(url);
+        let fields =
+            format!("{}/v1.0/drives/{}/items/{}/listItem/fields", self.tenant.graph_url(), file.drive_id, file.item_id);
+        let request = cli::client::browser().patch(fields).bearer_auth(self.tenant.graph_token(self.upn(0)));
+        request.json(&json!({column: "Finance"})).send().await.unwrap().error_for_status().unwrap();
+    }
+
     pub fn newest_text(&self, url: &str) -> String {
         String::from_utf8(self.file(url).versions.pop().unwrap().bytes).unwrap()
     }

@@ -115,9 +115,9 @@ async fn settle_save(call: &Call, checkout: &mut Checkout) -> Result<(), ToolErr
         let item = call.graph.item_state(checkout.item()).await?;
         checkout.reconcile(call, &item).await?;
     }
-    // SharePoint now holds the working copy, so further edits build on that.
-    if matches!(checkout.0.state.phase, Phase::Uploaded(_)) && checkout.has_unsaved_edits() {
-        (checkout.0.copies.base, checkout.0.state.batches) = (checkout.0.copies.working.clone(), Some(Vec::new()));
+    // SharePoint no longer holds the base, so the edits cannot be made again on what it holds.
+    if matches!(checkout.0.state.phase, Phase::Uploaded(_)) {
+        checkout.0.state.batches = None;
     }
     Ok(())
 }

@@ -71,7 +71,7 @@ async fn open(call: Call, arguments: Arguments) -> Result<Output, ToolError> {
     });
     let mut earlier_save = String::new();
     if checkout.has_unsaved_edits() || (is_ours && checkout.0.copies.base.is_some()) {
-        checkout.add_alias(target.alias());
+        checkout.take_alias(&call, target.alias()).await?;
         match checkout.reconcile(&call, &item).await? {
             Standing::Saved(report) => earlier_save = format!("\nYour last save had gone through: {report}"),
             standing => return Ok(resume(&call, &mut checkout, &item, standing, adopt).await?.into()),
@@ -91,7 +91,7 @@ async fn open(call: Call, arguments: Arguments) -> Result<Output, ToolError> {
         state.has_outside_changes = earlier.has_outside_changes || !earlier.mark.has_content_of(&item);
     }
     (checkout.0.state, checkout.0.copies, checkout.0.expires_at_ms) = (state, Copies::default(), None);
-    checkout.add_alias(target.alias());
+    checkout.take_alias(&call, target.alias()).await?;
     Ok((start(&call, &mut checkout, item, &holder).await? + &earlier_save).into())
 }
 

@@ -44,7 +44,7 @@ impl Checkout {
         self.follow(item);
         let (holder, phase) = (Holder::of(call, item).await?, self.0.state.phase.clone());
         if !self.is_held_in(item, &holder) {
-            if let Phase::Uploaded(request) = &phase
+            if let Phase::Uploading(request) | Phase::Uploaded(request) = &phase
                 && !self.was_undone(item)
                 && let Some(report) = self.find_check_in(call, item, &holder, request).await?
             {
@@ -60,19 +60,39 @@ impl Checkout {
         }
 
         let theirs = call.graph.item_bytes(item, call.services.limits.file_bytes).await?;
-        if let Phase::Uploading(request) | Phase::Uploaded(request) = phase.clone()
-            && self.reads_alike(call, &theirs, &self.bytes(call).await?).await
-        {
-            self.0.state.mark = Mark::of(item);
-            self.0.state.has_outside_changes |= matches!(phase, Phase::Uploaded(_));
-            self.store(call, Phase::Uploaded(request)).await?;
-            return Ok(Standing::Held);
+        let was_uploaded = matches!(phase, Phase::Uploaded(_));
+        if let Phase::Uploading(request) | Phase::Uploaded(request) = phase {
+            match self.holds_edits(call, &theirs).await? {
+                Some(true) => {
+                    // Later edits must build on whatever else SharePoint now has in the file.
+                    self.0.copies.working = Some(call.services.store.write_copy(call.owner(), &theirs).await?);
+                    self.0.state.mark = Mark::of(item);
+                    self.0.state.has_outside_changes |= was_uploaded;
+                    self.store(call, Phase::Uploaded(request)).await?;
+                    return Ok(Standing::Held);
+                }
+                // Someone took our edits out again, so making them anew would overrule that.
+                Some(false) if was_uploaded => self.0.state.batches = None,
+                _ => {}
+            }
         }
-        // Once an upload has arrived, a file that reads like the base means that someone undid it.
-        let is_rebased = !matches!(phase, Phase::Uploaded(_)) && self.rebase(call, item, theirs).await?;
+        let is_rebased = self.rebase(call, item, theirs).await?;
         self.0.state.has_outside_changes = true;
         self.store(call, Phase::Open).await?;
         Ok(if is_rebased { Standing::Held } else { Standing::Changed })
+    }
+
+    /// Whether these bytes from SharePoint are the working copy. `None` if the edits do not show in the text,
+    /// as when a cell changed only its type.
+    async fn holds_edits(&self, call: &Call, theirs: &[u8]) -> Result<Option<bool>, ToolError> {
+        let ours = self.bytes(call).await?;
+        if theirs == ours {
+            return Ok(Some(true));
+        }
+        if !self.reads_alike(call, theirs, &ours).await {
+            return Ok(Some(false));
+        }
+        Ok((!self.reads_alike(call, theirs, &self.base_bytes(call).await?).await).then_some(true))
     }
 
     /// SharePoint rewrites an Office file when it is uploaded and when a column is set, so bytes alone do not tell.
@@ -140,10 +160,12 @@ impl Checkout {
         {
             return Ok(None);
         }
-        if !(is_current && self.0.state.mark.has_content_of(item)) {
+        // Until an upload is known to have arrived, the mark is still the base's.
+        let is_uploaded = matches!(self.0.state.phase, Phase::Uploaded(_));
+        if !(is_current && is_uploaded && self.0.state.mark.has_content_of(item)) {
             let theirs =
                 call.graph.version_bytes(item, version, position == 0, call.services.limits.file_bytes).await?;
-            if !self.reads_alike(call, &theirs, &self.bytes(call).await?).await {
+            if self.holds_edits(call, &theirs).await? != Some(true) {
                 return Ok(None);
             }
         }

@@ -199,14 +199,35 @@ impl Checkout {
 
     /// Takes up the file's present name and address.
     pub(super) fn follow(&mut self, item: &DriveItem) {
-        let state = &mut self.0.state;
-        (state.name, state.url) = (item.name.clone(), item.web_url.clone());
-        if let Some(alias) = Link::parse(&item.web_url).ok().and_then(|link| link.alias()) {
-            self.add_alias(alias);
-        }
+        self.0.state.name = item.name.clone();
+        self.set_url(item.web_url.clone());
     }
 
-    pub(super) fn add_alias(&mut self, alias: String) {
+    /// The caller has opened this file by this address, so from now on it means none of their others.
+    pub(super) async fn take_alias(&mut self, call: &Call, alias: String) -> Result<(), ToolError> {
+        for mut other in Self::all(call).await? {
+            let state = &mut other.0.state;
+            if state.item != *self.item() && state.aliases.contains(&alias) {
+                state.aliases.retain(|own| *own != alias);
+                // If it was deleted, its path was the only way to name it.
+                if let Some(url) = Link::of_unique_id(&state.url, state.mark.etag.as_deref().unwrap_or_default()) {
+                    other.set_url(url);
+                }
+                other.store(call, other.0.state.phase.clone()).await?;
+            }
+        }
+        self.add_alias(alias);
+        Ok(())
+    }
+
+    fn set_url(&mut self, url: String) {
+        if let Some(alias) = Link::parse(&url).ok().and_then(|link| link.alias()) {
+            self.add_alias(alias);
+        }
+        self.0.state.url = url;
+    }
+
+    fn add_alias(&mut self, alias: String) {
         if !self.0.state.aliases.contains(&alias) {
             self.0.state.aliases.push(alias);
         }

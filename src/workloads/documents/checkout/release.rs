@@ -60,22 +60,27 @@ async fn release(call: Call, arguments: Arguments) -> Result<Output, ToolError> 
         Err(error) if matches!(error.status(), Some(403 | 404)) => return forget(&call, &checkout, &error).await,
         item => item?,
     };
+    let mut doubt = String::new();
     if matches!(checkout.0.state.phase, Phase::Uploading(_) | Phase::Uploaded(_)) {
         let _room = call.services.memory.reserve(call.owner(), item.size).await;
-        if let Standing::Saved(report) = checkout.reconcile(&call, &item).await? {
-            return Ok(format!("There was nothing to release: your last save had gone through. {report}").into());
+        match checkout.reconcile(&call, &item).await {
+            Ok(Standing::Saved(report)) => {
+                return Ok(format!("There was nothing to release: your last save had gone through. {report}").into());
+            }
+            // A file that cannot be fetched must not make its checkout impossible to give up.
+            Err(ToolError::Microsoft(_)) => {
+                doubt.push_str(" Whether your last save made a version could not be found out; sp_history shows that.");
+            }
+            outcome => drop(outcome?),
         }
     }
     let (is_held, state) = (is_held(&call, &checkout, &item).await?, &checkout.0.state);
-    // The checkout itself may move the eTag, and an unfinished open has not seen it since.
-    let is_untouched =
-        if state.phase == Phase::Opening { state.mark.has_content_of(&item) } else { state.mark.is_exactly(&item) };
     let outside = "whatever was changed from Word, the browser or another app under this checkout";
-    let outside = (is_held && (state.has_outside_changes || !is_untouched)).then(|| outside.to_owned());
+    let outside = (is_held && (state.has_outside_changes || !state.mark.is_exactly(&item))).then(|| outside.to_owned());
     let (name, losses) =
         (&item.name, own_losses(&checkout).into_iter().chain(outside).collect::<Vec<_>>().join(", and "));
     if !losses.is_empty() {
-        call.confirm(format!("Releasing {name} would drop {losses}. This cannot be undone."))?;
+        call.confirm(format!("Releasing {name} would drop {losses}. This cannot be undone.{doubt}"))?;
     }
     if is_held {
         discard(&call, &mut checkout).await.map_err(|error| error.and(STILL_HELD))?;
@@ -87,7 +92,7 @@ async fn release(call: Call, arguments: Arguments) -> Result<Output, ToolError> 
         "its checkout here had already ended, and SharePoint was left as it is"
     };
     let dropped = if losses.is_empty() { String::new() } else { format!(" Dropped {losses}.") };
-    Ok(format!("Released {name}; {outcome}.{dropped}").into())
+    Ok(format!("Released {name}; {outcome}.{dropped}{doubt}").into())
 }
 
 fn own_losses(checkout: &Checkout) -> Option<String> {
