@@ -11,7 +11,7 @@ use ms365_mcp::{
     lease::Leases,
 };
 use proptest::prelude::*;
-use tenant_sim::{Options, Service};
+use tenant_sim::{Effect, Fault, Options, Service};
 
 use crate::support::{
     App, World, assert_has,
@@ -87,6 +87,34 @@ async fn the_sweep_takes_what_has_expired_and_never_unsaved_work() {
     assert_eq!(count(&app.world, "SELECT COUNT(*) FROM checkouts").await, 1);
     assert_eq!(count(&app.world, "SELECT COUNT(*) FROM records WHERE owner IS NOT NULL").await, 0);
     assert_eq!(app.caller(0).on("sp_read", &open).await, "three");
+}
+
+/// The fixture is a demo's store, under a key of zeros: one sign-in, the policy open with an edit, and the
+/// review schedule saved. It is never made again; a new format gets a fixture of its own.
+#[tokio::test]
+async fn a_store_of_the_first_format_opens_whole() {
+    let made: serde_json::Value = include_str!("../fixtures/store-1.json").parse().unwrap();
+    let (world, field) = (World::new(Options::default()).await, |name: &str| made[name].as_str().unwrap());
+    world.advance_ms(made["made_at_ms"].as_i64().unwrap() - world.clock.now_ms());
+    std::fs::write(world.folder.path().join("store.sqlite"), include_bytes!("../fixtures/store-1.sqlite")).unwrap();
+    let (data_dir, key) = (world.folder.path().to_str().unwrap(), "0".repeat(64));
+    let mut settings =
+        world.settings(&["--data-dir", data_dir, "--encryption-key", &key, "--public-url", field("public_url")]);
+    settings.unset("database-url");
+    let app = world.try_start(&settings).await.unwrap();
+
+    let flow = Flow::of_client(&app, field("client_id"));
+    assert_has(&flow.authorize(&[]).await.text().await.unwrap(), "Stored client");
+    assert_eq!(app.with_bearer(field("access_token")).ping().await.status(), 200);
+    // This tenant did not issue the stored Entra tokens, so it must not be asked about them.
+    world.tenant.inject(Fault::on("POST", "/token", Effect::Aadsts(90033)).grant("refresh_token"));
+    Tokens::of(flow.refresh(field("refresh_token")).await);
+
+    let (caller, policy) = (app.caller(0), app.policy_url());
+    assert_has(&caller.on("sp_diff", &policy).await, "{--30--}{++45++}");
+    caller.on("sp_open", &policy).await;
+    assert_has(&caller.save(&policy).await, "version 2.1");
+    assert_has(&caller.save(&format!("{}/Review schedule.csv", app.tenant.library_url())).await, "Already done");
 }
 
 #[tokio::test]
