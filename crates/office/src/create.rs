@@ -21,7 +21,7 @@ impl NewFile {
     /// What its maker might not expect of the file of this name.
     pub fn note(&self, name: &str) -> Option<&'static str> {
         let mut texts = self.sheets.iter().flatten().flat_map(|sheet| &sheet.rows).flatten().filter_map(Value::as_str);
-        if name.to_lowercase().ends_with(".csv") {
+        if detect::extension(name) == "csv" {
             let note = "Text that starts with =, +, - or @ got an apostrophe in front, so that a spreadsheet does not \
                         run it. To write the file exactly, give `text` in place of `rows`.";
             return texts.any(looks_like_formula).then_some(note);
@@ -46,7 +46,7 @@ pub fn create(
     options: &EditOptions,
     limits: &Limits,
 ) -> Result<Vec<u8>, Error> {
-    let extension = name.rsplit_once('.').map(|(_, extension)| extension.to_lowercase()).unwrap_or_default();
+    let extension = detect::extension(name);
     if template.is_some() && extension != "docx" {
         return Err(Error::invalid("Only a .docx can be made on a template."));
     }

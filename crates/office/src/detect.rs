@@ -73,8 +73,13 @@ const KINDS: &[(Kind, &str, &[&str])] = &[
     (Kind::Binary, "binary data of an unknown type", &[]),
 ];
 
+/// In lower case; empty if the name has none.
+pub fn extension(name: &str) -> String {
+    name.rsplit_once('.').map(|(_, extension)| extension.to_lowercase()).unwrap_or_default()
+}
+
 pub fn detect<'a>(name: &str, bytes: &'a [u8], limits: &Limits) -> Result<Detected<'a>, Error> {
-    let extension = name.rsplit_once('.').map(|(_, extension)| extension.to_lowercase()).unwrap_or_default();
+    let extension = extension(name);
     let promised =
         KINDS.iter().find(|(_, _, extensions)| extensions.contains(&extension.as_str())).map(|entry| entry.0);
     let promises_binary = promised.is_some_and(|kind| kind != Kind::Text);

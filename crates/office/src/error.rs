@@ -91,6 +91,14 @@ impl Error {
         Error::Damaged(format!("{part} cannot be read ({cause})"))
     }
 
+    /// An error in reading back our own output is our fault, and not damage in the person's file.
+    pub(crate) fn in_own_output(self) -> Self {
+        match self {
+            Error::Damaged(cause) => Error::CheckFailed(cause),
+            other => other,
+        }
+    }
+
     pub(crate) fn overlap() -> Self {
         Error::invalid("It overlaps another edit in the batch. Combine the two, or send them in separate calls.")
     }

@@ -15,7 +15,7 @@ type Faults = BTreeMap<&'static str, usize>;
 pub fn check(original: &[u8], edited: &Package, saved: &Package, parts: &Parts) -> Result<(), Error> {
     edited.check_untouched(saved)?;
     for name in edited.replaced_parts().filter(|name| parts.stories.iter().all(|story| story.name != *name)) {
-        saved.xml(name).map_err(failed)?;
+        saved.xml(name).map_err(Error::in_own_output)?;
     }
     let after = faults(parts);
     if after.is_empty() {
@@ -25,14 +25,6 @@ pub fn check(original: &[u8], edited: &Package, saved: &Package, parts: &Parts) 
     match after.iter().find(|(fault, count)| **count > before.get(*fault).copied().unwrap_or(0)) {
         Some((fault, _)) => Err(Error::CheckFailed((*fault).to_owned())),
         None => Ok(()),
-    }
-}
-
-/// An error in reading back our own output is our fault, and not damage in the person's file.
-pub fn failed(error: Error) -> Error {
-    match error {
-        Error::Damaged(cause) => Error::CheckFailed(cause),
-        other => other,
     }
 }
 

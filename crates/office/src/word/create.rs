@@ -70,8 +70,8 @@ pub fn create(
     set_properties(&mut package, options)?;
 
     let bytes = package.to_bytes()?;
-    let saved = Package::open(&bytes, limits).map_err(check::failed)?;
-    check::check(original, &package, &saved, &Parts::load(&saved).map_err(check::failed)?)?;
+    let saved = Package::open(&bytes, limits).map_err(Error::in_own_output)?;
+    check::check(original, &package, &saved, &Parts::load(&saved).map_err(Error::in_own_output)?)?;
     Ok(bytes)
 }
 

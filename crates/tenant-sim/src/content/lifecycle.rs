@@ -119,7 +119,7 @@ impl Content {
     }
 
     /// Setting a column makes a version and moves the eTag, and on an Office file the cTag too
-    /// (PnP Core `FilesTests`), since SharePoint writes columns into the file's own properties.
+    /// (PnP Core `FilesTests`). That the bytes and hash move with that cTag is inferred, not recorded.
     pub fn set_columns(
         &mut self,
         item: ItemKey,

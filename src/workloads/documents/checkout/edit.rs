@@ -111,7 +111,7 @@ async fn edit(call: Call, arguments: Arguments) -> Result<Output, ToolError> {
 
 /// A save that did not finish may have gone further than its caller knows.
 async fn settle_save(call: &Call, checkout: &mut Checkout) -> Result<(), ToolError> {
-    if matches!(checkout.0.state.phase, Phase::Uploading(_) | Phase::Uploaded(_)) {
+    if checkout.0.state.phase.is_saving() {
         let item = call.graph.item_state(checkout.item()).await?;
         checkout.reconcile(call, &item).await?;
     }

@@ -50,7 +50,7 @@ impl Checkout {
             {
                 return Ok(Standing::Saved(report));
             }
-            if matches!(phase, Phase::Uploading(_) | Phase::Uploaded(_)) {
+            if phase.is_saving() {
                 self.store(call, Phase::Open).await?;
             }
             return Ok(Standing::Lost(holder));

@@ -41,6 +41,13 @@ pub(super) enum Phase {
     Releasing,
 }
 
+impl Phase {
+    /// Whether a save was begun and not seen to finish.
+    pub fn is_saving(&self) -> bool {
+        matches!(self, Self::Uploading(_) | Self::Uploaded(_))
+    }
+}
+
 /// The file in SharePoint as we last knew it. Office files are rewritten on upload, so these are only ever
 /// compared with other values from SharePoint.
 #[derive(Clone, Serialize, Deserialize)]

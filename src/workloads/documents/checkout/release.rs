@@ -61,7 +61,7 @@ async fn release(call: Call, arguments: Arguments) -> Result<Output, ToolError> 
         item => item?,
     };
     let mut doubt = String::new();
-    if matches!(checkout.0.state.phase, Phase::Uploading(_) | Phase::Uploaded(_)) {
+    if checkout.0.state.phase.is_saving() {
         let _room = call.services.memory.reserve(call.owner(), item.size).await;
         match checkout.reconcile(&call, &item).await {
             Ok(Standing::Saved(report)) => {

@@ -9,15 +9,12 @@ use crate::sheet::model::{Cell, Plain, Sheet, Workbook};
 
 /// Returns the saved workbook, with the cells of the sheets that the plan names.
 pub fn reopen(package: &Package, bytes: &[u8], plan: &Plan) -> Result<Workbook, Error> {
-    let failed = |error| match error {
-        Error::Damaged(cause) => Error::CheckFailed(cause),
-        other => other,
-    };
-    let saved = Package::open(bytes, package.limits()).map_err(failed)?;
+    let saved = Package::open(bytes, package.limits()).map_err(Error::in_own_output)?;
     package.check_untouched(&saved)?;
     // Loading parses every part that an edit can change but the list of content types.
-    saved.content_type(&xlsx::workbook_part(&saved)?).map_err(failed)?;
-    let book = xlsx::load(&saved, Purpose::Editing, &|_, index| plan.sheets.contains_key(&index)).map_err(failed)?;
+    saved.content_type(&xlsx::workbook_part(&saved)?).map_err(Error::in_own_output)?;
+    let book = xlsx::load(&saved, Purpose::Editing, &|_, index| plan.sheets.contains_key(&index))
+        .map_err(Error::in_own_output)?;
     for (index, sheet_plan) in &plan.sheets {
         let old = &plan.book.sheets[*index];
         let new =

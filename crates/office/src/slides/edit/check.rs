@@ -13,7 +13,7 @@ pub fn check(edited: &Package, saved: &Package) -> Result<(), Error> {
     edited.check_untouched(saved)?;
     let original = Package::open(edited.original(), edited.limits())?;
     for name in edited.replaced_parts() {
-        let after = faults(&saved.xml(name).map_err(failed)?);
+        let after = faults(&saved.xml(name).map_err(Error::in_own_output)?);
         let before = if after.is_empty() || !original.has(name) { Vec::new() } else { faults(&original.xml(name)?) };
         if after.len() > before.len() {
             let new = after.iter().find(|fault| !before.contains(fault)).unwrap_or(&after[0]);
@@ -24,14 +24,6 @@ pub fn check(edited: &Package, saved: &Package) -> Result<(), Error> {
         }
     }
     Ok(())
-}
-
-/// An error in reading back our own output is our fault, and not damage in the person's file.
-pub fn failed(error: Error) -> Error {
-    match error {
-        Error::Damaged(cause) => Error::CheckFailed(cause),
-        other => other,
-    }
 }
 
 fn faults(part: &Document) -> Vec<&'static str> {

@@ -54,9 +54,9 @@ pub fn edit(mut package: Package, edits: &[Edit]) -> Result<Edited, Error> {
     }
 
     let bytes = package.to_bytes()?;
-    let saved = Package::open(&bytes, package.limits()).map_err(check::failed)?;
+    let saved = Package::open(&bytes, package.limits()).map_err(Error::in_own_output)?;
     check::check(&package, &saved)?;
-    let after = quotations(&deck::slides(&deck::load(&saved).map_err(check::failed)?));
+    let after = quotations(&deck::slides(&deck::load(&saved).map_err(Error::in_own_output)?));
     let change = |id: &String| {
         let [old, new] = [&before, &after].map(|texts| texts.get(id).map_or("", String::as_str));
         let Change { before, after } = excerpt::difference(old, new);

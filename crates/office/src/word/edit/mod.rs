@@ -150,7 +150,7 @@ impl Batch<'_, '_> {
         if dropped.is_empty() {
             return Ok(());
         }
-        let parts = Parts::load(&self.package).map_err(check::failed)?;
+        let parts = Parts::load(&self.package).map_err(Error::in_own_output)?;
         let cited: HashSet<_> =
             parts.stories.iter().flat_map(|part| part.xml.descendants()).filter_map(review::note_cited_by).collect();
         let orphans = dropped - &cited;
@@ -171,8 +171,8 @@ impl Batch<'_, '_> {
 
     fn finish(mut self) -> Result<Edited, Error> {
         let bytes = self.package.to_bytes()?;
-        let saved = Package::open(&bytes, self.package.limits()).map_err(check::failed)?;
-        let parts = Parts::load(&saved).map_err(check::failed)?;
+        let saved = Package::open(&bytes, self.package.limits()).map_err(Error::in_own_output)?;
+        let parts = Parts::load(&saved).map_err(Error::in_own_output)?;
         check::check(self.package.original(), &self.package, &saved, &parts)?;
         let document = Document::new(&parts);
         let quoter = Quoter::new(&document);
