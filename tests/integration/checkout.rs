@@ -64,15 +64,22 @@ async fn the_main_job_works_under_every_switch() {
 
 #[tokio::test]
 async fn each_step_stays_within_its_round_trips_in_any_library() {
+    // The second person's mail is not their UPN, so Graph's name for a holder does not show that it is them.
+    for person in [0, 1] {
+        count_round_trips(person).await;
+    }
+}
+
+async fn count_round_trips(person: usize) {
     let app = App::start(&[]).await;
-    let caller = app.caller(0);
+    let caller = app.caller(person);
     caller.status().await;
     let settings = LibrarySettings { versioning: Versioning::MajorAndMinor, ..Default::default() };
     let libraries = [
         app.tenant.library_url(),
         app.tenant.add_library("/sites/vertrieb", "Freigegebene Dokumente", "Dokumente", settings),
         app.tenant.add_library("/teams/legal/archive", "Signed", "Signed contracts", settings),
-        app.tenant.onedrive_url(app.upn(0)),
+        app.tenant.onedrive_url(app.upn(person)),
     ];
     for library in libraries {
         let url = app.tenant.put_file(&library, "Ä folder/Plan.txt", "one".into()).unwrap();

@@ -40,9 +40,20 @@ impl Checkout {
         holder.may_be_caller() && (state.mark.is_exactly(item) || !is_another)
     }
 
+    /// A check-in or a discard moves the eTag. While that and the label are as we saw them under our checkout,
+    /// it is still ours, and no request is needed to match the holder's mail address.
+    async fn holder(&self, call: &Call, item: &DriveItem) -> Result<Holder, ToolError> {
+        let state = &self.0.state;
+        let has_our_label = state.held_version.is_some() && state.held_version.as_deref() == item.version();
+        if has_our_label && state.mark.is_exactly(item) && item.checked_out_by().is_some() {
+            return Ok(Holder::Caller);
+        }
+        Ok(Holder::of(call, item).await?)
+    }
+
     pub(super) async fn reconcile(&mut self, call: &Call, item: &DriveItem) -> Result<Standing, ToolError> {
         self.follow(item);
-        let (holder, phase) = (Holder::of(call, item).await?, self.0.state.phase.clone());
+        let (holder, phase) = (self.holder(call, item).await?, self.0.state.phase.clone());
         if !self.is_held_in(item, &holder) {
             if let Phase::Uploading(request) | Phase::Uploaded(request) = &phase
                 && !self.was_undone(item)
